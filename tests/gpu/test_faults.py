@@ -35,6 +35,13 @@ def test_hung_kernel_holds_back_only_its_own_buffer(tmp_path):
     assert fills >= 10
 
 
+def test_device_reset_loses_nothing(tmp_path):
+    assert messages(preload(job("reset_job"), tmp_path)) == []
+    recording = Recording(next(tmp_path.glob("*.sqlite")))
+    assert recording.is_whole()
+    assert recording.value("SELECT count(*) FROM memset_events WHERE bytes = 4096") == 20
+
+
 def test_full_disk(tmp_path):
     limited = ["prlimit", "--fsize=200000", *job("torch_job", "busy", 0.005, 3)]
     (message,) = messages(preload(limited, tmp_path))

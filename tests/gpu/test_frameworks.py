@@ -1,5 +1,6 @@
 """Jobs print the same with the collector as without, and every cuBLAS kernel has the right shape."""
 
+import shutil
 import sys
 
 import pytest
@@ -50,6 +51,16 @@ def test_job_is_unchanged_and_its_gemms_have_shapes(tmp_path, name):
         assert recording.is_whole()
         assert recording.gemm_shapes() == shapes
         assert recording.gemm_kernels_without_shape() == []
+
+
+@pytest.mark.skipif(not shutil.which("mpirun"), reason="needs mpirun")
+def test_ranks_of_mpirun_are_one_run(tmp_path):
+    allowed = {"OMPI_ALLOW_RUN_AS_ROOT": 1, "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": 1}
+    assert messages(preload(["mpirun", "-n", 2, *LSTM], tmp_path, **allowed)) == []
+    recordings = recordings_with_kernels(tmp_path)
+    assert sorted(int(recording.meta["rank"]) for recording in recordings) == [0, 1]
+    assert len({recording.meta["run_id"] for recording in recordings}) == 1
+    assert all(recording.is_whole() for recording in recordings)
 
 
 def test_static_cudart_program_is_unchanged_and_described(tmp_path):

@@ -12,6 +12,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from multiprocessing.connection import Listener
 from pathlib import Path
 
@@ -85,7 +86,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=lambda path: Path(path).resolve(), default="build")
     parser.add_argument("--nsys", default="nsys")
-    parser.add_argument("--rounds", type=int, default=20)
+    parser.add_argument("--minutes", type=float, default=9, help="start no round after this long")
     parser.add_argument("--workloads", nargs="+", choices=TURNS, default=list(TURNS))
     parser.add_argument("--only-nsys", action="store_true", help="leave out --delay and torch.profiler")
     parser.add_argument(
@@ -96,6 +97,7 @@ def main():
         help="time cudiff with each of these variables too; LD_PRELOAD=PATH tries another build",
     )
     arguments = parser.parse_args()
+    deadline = time.monotonic() + 60 * arguments.minutes
     with (
         tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch,
         Listener(f"{scratch}/socket", backlog=16) as listener,
@@ -117,7 +119,7 @@ def main():
             signal.alarm(60)
             parents = [listener.accept() for _ in modes]
             rounds = []
-            for _ in range(arguments.rounds):
+            while len(rounds) < 2 or time.monotonic() < deadline:
                 signal.alarm(40)
                 rounds.append(run_round(listener, parents, modes, arguments.workloads))
             signal.alarm(0)
