@@ -35,6 +35,27 @@ Certainty certainty_of_call(const Evidence& evidence, const Pair& pair) {
   return test.delta() * pair.time.delta() > 0 ? test.certainty(evidence.family_of(pair)) : Certainty::none;
 }
 
+std::string headline_on_call(const Evidence& evidence, const Pair& pair, bool worse) {
+  if (!pair.count_changed) {
+    return fmt::format("{} takes {} time on the host", name_and_count(evidence, pair),
+                       worse ? "more" : "less");
+  }
+  const auto counts = pair.both(&Usage::count);
+  if (counts.candidate == 0) return pair.name() + " is no longer called";
+  return fmt::format("{} is called {} {}, not {}", pair.name(), counted(counts.candidate, "time"),
+                     per_step(evidence), format_count(counts.base));
+}
+
+const char* advice_on_call(const Evidence& evidence, const Pair& pair, bool may_block) {
+  // Code that has just been loaded is set up by calls on its kernels.
+  const bool sets_up_code = pair.name().starts_with("cuKernel") || pair.name().starts_with("cuFunc");
+  if (pair.is_call({CallClass::load}) || (sets_up_code && loads_code_in_steps(evidence)))
+    return kLoadingAdvice;
+  return may_block ? "Compare the driver's and the runtime's versions, and look for other threads that call "
+                     "CUDA at the same time."
+                   : "Make the call once, outside the step, and keep its result.";
+}
+
 }  // namespace
 
 void find_api_slower(Ledger& ledger) {
@@ -61,19 +82,9 @@ void find_api_slower(Ledger& ledger) {
     claim.timed = timeline;
     claim.idle = sign * std::clamp(sign * evidence.idle(idle_cause_of(call)).delta(), 0.0, own);
     claim.most_idle = own;
-    const auto counts = pair.both(&Usage::count);
-    claim.headline =
-        pair.count_changed
-            ? fmt::format("{} is called {} {}, not {}", pair.name(), counted(counts.candidate, "time"),
-                          per_step(evidence), format_count(counts.base))
-            : fmt::format("{} takes {} time on the host", name_and_count(evidence, pair),
-                          claim.worse ? "more" : "less");
+    claim.headline = headline_on_call(evidence, pair, claim.worse);
     claim.evidence = {timing_line(evidence, pair), idle_line(evidence)};
-    claim.next_step = call == CallClass::load ? "Something is compiled or loaded in every step: look for "
-                                                "changing shapes, or a cache that is off."
-                      : may_block ? "Compare the driver's and the runtime's versions, and look for other "
-                                    "threads that call CUDA at the same time."
-                                  : "Make the call once, outside the step, and keep its result.";
+    claim.next_step = advice_on_call(evidence, pair, may_block);
   }
 }
 

@@ -35,9 +35,9 @@ std::vector<Claim> find_causes(const Evidence& evidence) {
   if (!ledger.is_closed()) {
     for (const auto find :
          {find_graph_lost, find_pageable_copy, find_fragmented_copy, find_allocation_churn, find_extra_sync,
-          find_misaligned, find_precision_changed, find_extra_gpu_work, find_kernel_replaced,
-          find_lost_overlap, find_collective_slower, find_slow_copy, find_device_state, find_kernel_slower,
-          find_api_slower, find_launch_bound, find_host_gap}) {
+          find_misaligned, find_precision_changed, find_fusion_changed, find_extra_gpu_work,
+          find_kernel_replaced, find_lost_overlap, find_collective_slower, find_slow_copy, find_device_state,
+          find_kernel_slower, find_api_slower, find_launch_bound, find_host_gap}) {
       find(ledger);
     }
     ledger.settle_idle();

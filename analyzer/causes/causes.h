@@ -4,7 +4,7 @@
 
 #include "analyzer/causes/ledger.h"
 
-/// One function a cause, each in its own file. Each finds its cause in either direction, so that swapping the
+/// Each cause has its own file. Each function finds its cause in either direction, so that swapping the
 /// sides turns a cost into a saving. docs/causes.md describes them for users.
 namespace cudiff::comparing {
 
@@ -19,6 +19,7 @@ void find_allocation_churn(Ledger& ledger);
 void find_extra_sync(Ledger& ledger);
 void find_misaligned(Ledger& ledger);
 void find_precision_changed(Ledger& ledger);
+void find_fusion_changed(Ledger& ledger);
 void find_extra_gpu_work(Ledger& ledger);
 void find_kernel_replaced(Ledger& ledger);
 void find_lost_overlap(Ledger& ledger);

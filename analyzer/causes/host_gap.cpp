@@ -12,6 +12,12 @@ const char* advice_on_gap(const Evidence& evidence, const Site& site) {
   const auto copies = [&](size_t pair, CopyDirection direction) {
     return evidence.pairs[pair].newest().operation->direction == direction;
   };
+  if (loads_code_in_steps(evidence) && !copies(site.after, CopyDirection::host_to_device)) {
+    return evidence.pairs[site.after].name().starts_with("cudnn")
+               ? "cuDNN builds a plan for each new shape: keep shapes fixed (a static cache), or choose "
+                 "another backend."
+               : kLoadingAdvice;
+  }
   if (!copies(site.after, CopyDirection::host_to_device))
     return "Sample the host's stacks there (py-spy record): it is computing, sleeping or waiting for a lock "
            "or a file.";
@@ -26,17 +32,19 @@ const char* advice_on_gap(const Evidence& evidence, const Site& site) {
 
 void describe_gap(Claim& claim, const Evidence& evidence, size_t index) {
   const Site& site = evidence.host.sites[index];
-  claim.structural = false;
+  // A wait that comes and goes with the kernel after it is no whim of the host.
+  const Pair& next = evidence.pairs[site.after];
+  claim.structural = site.stall != 0 && next.computes() && next.two_sided() && next.kernels_changed();
   claim.site = index;
   claim.rows = {site.after};
-  claim.operation = evidence.pairs[site.after].name();
+  claim.operation = next.name();
   claim.headline = fmt::format("The GPU waits {} for the host {}", claim.worse ? "longer" : "less",
                                site_phrase(evidence, site, claim.faulty_side()));
   claim.evidence = {fmt::format("GPU idle there {} {}", arrow(site.both(&Approach::idle), format_duration),
                                 per_step(evidence))};
   if (evidence.subjects.coverage.api_calls) {
     claim.evidence.back() +=
-        "; the host, which can run ahead, is in no CUDA call for " +
+        "; host time outside CUDA calls " +
         arrow(site.map([](const Approach& each) { return each.host.mean(); }), format_duration);
   }
   if (const Transition* longest = site[claim.faulty_side()].longest) {

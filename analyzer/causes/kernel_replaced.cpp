@@ -25,10 +25,10 @@ void claim_fusion(Ledger& ledger, double (*fused_share)(const Usage&), std::stri
   }
   if (total.larger() == 0 || total.smaller() > 0.1 * total.larger()) return;
   const SideId fused_side = side_with_more(total.delta());
-  const auto pairs = ledger.open_pairs([&](const Pair& pair) {
-    return pair.computes() && pair.two_sided() && fused_share(pair[fused_side]) > 0;
-  });
-  if (pairs.empty()) return;
+  auto pairs = ledger.open_pairs(
+      [&](const Pair& pair) { return pair.computes() && fused_share(pair[fused_side]) > 0; });
+  std::ranges::stable_partition(pairs, [&](size_t pair) { return evidence.pairs[pair].two_sided(); });
+  if (pairs.empty() || !evidence.pairs[pairs.front()].two_sided()) return;
 
   const Test time = evidence.test_kernels(pairs);
   if (time.certainty() == Certainty::none) return;
@@ -42,6 +42,8 @@ void claim_fusion(Ledger& ledger, double (*fused_share)(const Usage&), std::stri
       fmt::format("{} {} ({}), in {} launches", arrow(time, format_duration), per_step(evidence),
                   ratio_phrase(time), arrow(evidence.sum(pairs, &Usage::events), format_count)),
       kernels_line(evidence.pairs[pairs.front()])};
+  if (pairs.size() > 1 && !claim.evidence.back().empty())
+    claim.evidence.back().insert(0, fmt::format("at the largest of {} places: ", pairs.size()));
   claim.next_step = advice;
 }
 
@@ -63,12 +65,15 @@ std::string advice_on_choice(const Evidence& evidence, const Pair& pair) {
 
 }  // namespace
 
-void find_kernel_replaced(Ledger& ledger) {
-  const Evidence& evidence = ledger.evidence;
+void find_fusion_changed(Ledger& ledger) {
   claim_fusion(ledger, attention_share, "fused attention kernels", kAttentionAdvice);
   claim_fusion(
       ledger, compiled_share, "compiled (Triton) kernels",
       "Check that the model is still compiled. TORCH_LOGS=graph_breaks,recompiles says where it falls back.");
+}
+
+void find_kernel_replaced(Ledger& ledger) {
+  const Evidence& evidence = ledger.evidence;
   const auto describe = [&](Claim& claim, const Pair& pair) {
     const auto events = pair.both(&Usage::events);
     if (pair.match != Match::position) {

@@ -97,10 +97,9 @@ std::string timing_line(const Evidence& evidence, const Pair& pair) {
       fmt::format("{} {}", arrow(times, format_duration), by_call ? "a call" : per_step(evidence));
   if (times.smaller() <= 0) return line;
   line += fmt::format(" ({})", ratio_phrase(times));
-  if (pair.both(&Usage::flops).smaller() > 0) {
-    line += fmt::format(
-        ", {} TFLOP/s",
-        arrow(pair.map([](const Usage& usage) { return usage.flops / usage.time / 1e3; }), format_number));
+  if (const auto rates = pair.map([](const Usage& usage) { return usage.teraflops(); });
+      rates.smaller() > 0) {
+    line += fmt::format(", {} TFLOP/s", arrow(rates, format_number));
   } else if (pair.kind() == OperationKind::copy && pair.both(&Usage::bytes).smaller() > 0) {
     line += ", " + arrow(pair.map([](const Usage& usage) { return usage.bytes / usage.time * 1e9; }),
                          format_bandwidth);
@@ -176,6 +175,11 @@ std::vector<std::string> largest_rows(const Evidence& evidence, const std::vecto
   }
   if (pairs.size() > kMostNamed) lines.push_back(fmt::format("and {} more", pairs.size() - kMostNamed));
   return lines;
+}
+
+bool loads_code_in_steps(const Evidence& evidence) {
+  return evidence.subjects.candidate.first().steps.has_loop() &&
+         evidence.calls({CallClass::load}, &Usage::count).delta() > 0.5;
 }
 
 std::string repro_command(const Evidence& evidence, const Pair& pair) {

@@ -38,6 +38,10 @@ std::string idle_line(const Evidence& evidence);
 std::string site_phrase(const Evidence& evidence, const Site& site, SideId side);
 /// A line each for the first few of `pairs`, and one for how many more there are.
 std::vector<std::string> largest_rows(const Evidence& evidence, const std::vector<size_t>& pairs);
+/// Whether the candidate, unlike the base, loads a module in most steps.
+bool loads_code_in_steps(const Evidence& evidence);
+inline constexpr const char* kLoadingAdvice =
+    "Something is compiled or loaded in every step: look for changing shapes, or a cache that is off.";
 /// The command that writes a reproducer for a GEMM; empty for other operations.
 std::string repro_command(const Evidence& evidence, const Pair& pair);
 

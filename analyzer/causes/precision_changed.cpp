@@ -37,8 +37,9 @@ bool follows_storage_type(const Pair& pair, SideId half_side) {
   const auto in_half = pair.map([](const Usage& usage) {
     return usage.time * usage.time_share([](const Use& use) {
       const std::string& name = use.profile->name_of(*use.variant);
-      return std::ranges::any_of(std::array{"Float16", "float16", "Half", "__half", "f16", "fp16"},
-                                 [&](const char* word) { return name.find(word) != std::string::npos; });
+      return std::ranges::any_of(
+          std::array{"Float16", "float16", "Half", "__half", "f16", "fp16", "OpaqueType<2"},
+          [&](const char* word) { return name.find(word) != std::string::npos; });
     });
   });
   return in_half[half_side] - in_half[opposite(half_side)] > 0.3 * pair[half_side].time &&

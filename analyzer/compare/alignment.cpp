@@ -96,7 +96,7 @@ using Votes = std::vector<std::map<size_t, double>>;
 /// "mul" for "strided elementwise mul<float>".
 std::string telling_word(const Pair& pair) {
   const std::string& label = pair.newest().operation->label;
-  const std::string bare = label.substr(0, label.find('<'));
+  const std::string bare = label.substr(0, std::min(label.find('<'), label.find(" {")));
   return bare.substr(bare.rfind(' ') + 1);
 }
 

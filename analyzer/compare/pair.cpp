@@ -199,6 +199,11 @@ KernelRole Pair::role() const {
   }
 }
 
+double Usage::teraflops() const {
+  const bool counted_whole = time_share([](const Use& use) { return use.problem() != nullptr; }) > 0.9;
+  return counted_whole ? flops / time / 1e3 : 0;
+}
+
 std::string Pair::name() const {
   const std::string& label = newest().operation->label;
   return qualifier.empty() ? label : label + " " + qualifier;

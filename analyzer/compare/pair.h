@@ -68,6 +68,8 @@ struct Usage {
 
   bool present() const { return operation != nullptr; }
   double time_per_call() const { return count > 0 ? time / count : 0; }
+  /// 0 if unknown, as where a GEMM is pooled with kernels whose FLOPs nobody counted.
+  double teraflops() const;
   /// The share of its time in the uses that `predicate` accepts.
   template <typename Predicate>
   double time_share(const Predicate& predicate) const {

@@ -213,11 +213,13 @@ void test_stall(Site& site, Both<Sample> times, const HostEvidence& host, const 
                 double family) {
   // The side with fewer launches here is granted their usual cost, and each at least that of one launch.
   const double launches = site.both(&Approach::count).delta();
+  const double before_grant = times.candidate.mean() - times.base.mean();
   for (const SideId side : kSides) {
     const double granted = side == side_with_more(launches) ? 1 : 1 + std::abs(launches);
     for (double& time : times[side].runs) time += granted * host.time_per_launch;
   }
-  const double measured = times.candidate.mean() - times.base.mean();
+  // The grant excuses time, and must not make up a stall on the side that receives it.
+  const double measured = part_within(times.candidate.mean() - times.base.mean(), before_grant);
   if (std::abs(measured) < least) return;
   const Test test = test_change(host.at_equal_speed(times), assumed);
   const Certainty certainty = test.certainty(family);

@@ -110,8 +110,8 @@ void plan_layouts(const GemmCall& call, CallPlan& plan) {
 }  // namespace
 
 CallPlan plan_call(const Problem& problem) {
-  const GemmShape& shape = problem.shape;
   const GemmCall& call = problem.call;
+  const GemmShape shape = with_layout_order(problem.shape, call);
   require_replayable(std::min({shape.m, shape.n, shape.k, shape.batch}) > 0,
                      "one of its sizes is not positive");
   CallPlan plan{.gemm = {.m = shape.m, .n = shape.n, .k = shape.k, .batch = shape.batch}};

@@ -42,6 +42,17 @@ struct GemmCall {
   auto operator<=>(const GemmCall&) const = default;
 };
 
+/// cuBLASLt can transpose an operand in two ways, and XLA does it by the order of its layout. This turns the
+/// transposes that were passed into those that they amount to, and back again.
+inline GemmShape with_layout_order(GemmShape shape, const GemmCall& call) {
+  const int64_t row_major = call.row_major.value_or(0);
+  if (row_major > 3) return shape;  // A row-major result has no column-major reading with the same m and n.
+  const auto flip = [](char& letter) { letter = letter == 'n' ? 't' : letter == 't' ? 'n' : letter; };
+  if ((row_major & 1) != 0) flip(shape.transpose_a);
+  if ((row_major & 2) != 0) flip(shape.transpose_b);
+  return shape;
+}
+
 enum class ProblemKind : uint8_t { gemm, convolution, attention };
 
 /// The mathematical task behind one library call or framework operator, which any number of kernels serve.

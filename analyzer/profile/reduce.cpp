@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analyzer/profile/identity.h"
+#include "analyzer/profile/namesakes.h"
 #include "analyzer/profile/operation_tally.h"
 #include "analyzer/profile/run_facts.h"
 #include "analyzer/profile/sequence_tally.h"
@@ -160,6 +161,7 @@ Profile reduce(const Trace& trace, const ReduceOptions& options, TraceMap* map) 
   profile.steps.typical = extract_typical_step(reduction);
 
   const std::vector<Index> new_index = sort_operations(profile);
+  tell_namesakes_apart(profile);
   if (map) map_events(reduction, new_index, *map);
   return profile;
 }

@@ -5,6 +5,7 @@
 
 #include "analyzer/profile/distribution.h"
 #include "analyzer/profile/identity.h"
+#include "analyzer/profile/namesakes.h"
 #include "analyzer/profile/totals.h"
 
 namespace cudiff {
@@ -29,6 +30,7 @@ class Regrouping {
     for (size_t target = 0; target < sources_.size(); ++target) set_figures(target);
     renumber();
     sort_operations(profile_);
+    tell_namesakes_apart(profile_);
   }
 
  private:

@@ -95,6 +95,9 @@ std::string shorten_template(std::string_view name) {
     return (lacks_library ? "cutlass " : "") + std::string(*functor);
   }
 
+  if (title && contains(name, "PointwiseOp") && is_any(*functor, {"multiplies", "divides"}))
+    result = title + std::string(*functor == "divides" ? "addcdiv" : "addcmul");
+
   // A floating type says more than the index types that often come first.
   std::string_view type;
   for (size_t at = 0; at < words.size(); ++at) {
@@ -103,6 +106,8 @@ std::string shorten_template(std::string_view name) {
     if (type.empty() || floating) type = found;
     if (floating) break;
   }
+  if (title && has_any(name, {"AUnaryFunctor", "BUnaryFunctor", "CUDAFunctorOn"}))
+    return fmt::format("{}<{}{}scalar>", result, type, type.empty() ? "" : ", ");
   return type.empty() ? result : fmt::format("{}<{}>", result, type);
 }
 

@@ -4,6 +4,7 @@
 
 #include "analyzer/profile/distribution.h"
 #include "analyzer/profile/identity.h"
+#include "analyzer/profile/namesakes.h"
 #include "analyzer/profile/totals.h"
 
 namespace cudiff {
@@ -51,6 +52,7 @@ Profile reduce(const SummaryTables& tables) {
   }
   for (Operation& operation : profile.operations) total_from_variants(operation, 1);
   sort_operations(profile);
+  tell_namesakes_apart(profile);
   return profile;
 }
 

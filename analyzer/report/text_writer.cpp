@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <numeric>
 #include <utility>
 
 #include "analyzer/model/plain_text.h"
@@ -97,8 +98,9 @@ class TextWriter {
 
   void write_items(const document::Document& document) {
     if (document.items.empty()) return;
-    const std::vector<size_t> shown =
-        document.heaviest_items(style_.details ? document.items.size() : kBriefItems);
+    std::vector<size_t> shown(document.items.size());
+    std::iota(shown.begin(), shown.end(), 0);
+    if (!style_.details) shown = document.heaviest_items(kBriefItems);
     size_t figure_width = document.remainder ? document.remainder->figure.size() : 0;
     for (const size_t i : shown) figure_width = std::max(figure_width, document.items[i].figure.size());
     text_ += '\n';

@@ -1,5 +1,7 @@
 #include "analyzer/verdict/rows.h"
 
+#include <unordered_set>
+
 #include "analyzer/causes/phrases.h"
 #include "analyzer/profile/distribution.h"
 
@@ -25,14 +27,33 @@ std::optional<Location> locate_longest(const Subject& subject, size_t run, const
       run, subject.processes[run], {step->time.start + longest->start, step->time.start + longest->end}};
 }
 
-std::optional<Location> locate(const Subject& subject, const Usage& usage) {
-  if (!usage.present()) return std::nullopt;
-  const Member& lead = usage.members[usage.lead];
-  return locate_longest(subject, lead.run, [&](const auto& events, Nanoseconds, const auto& take) {
+std::optional<Location> locate(const Subject& subject, const Member& member) {
+  return locate_longest(subject, member.run, [&](const auto& events, Nanoseconds, const auto& take) {
     for (const TimelineEvent& event : events) {
-      if (event.id == lead.operation) take(event.start, event.start + event.duration);
+      if (event.id == member.operation) take(event.start, event.start + event.duration);
     }
   });
+}
+
+/// Of kernels that took one another's place, the costliest that `side` alone has shows the change best.
+std::optional<Location> locate(const Subjects& subjects, const Pair& pair, SideId side) {
+  const Usage& usage = pair[side];
+  if (!usage.present()) return std::nullopt;
+  const auto operation_of = [&](SideId owner, const Member& member) -> const Operation& {
+    return subjects[owner].runs[member.run]->operations[member.operation];
+  };
+  std::unordered_set<std::string_view> shared;
+  for (const Member& member : pair[opposite(side)].members)
+    shared.insert(operation_of(opposite(side), member).key);
+  const Member* best = &usage.members[usage.lead];
+  const auto rank = [&](const Member& member) {
+    const Operation& operation = operation_of(side, member);
+    return std::pair(!shared.contains(operation.key), operation.time_per_step);
+  };
+  for (const Member& member : usage.members) {
+    if (member.run == best->run && rank(member) > rank(*best)) best = &member;
+  }
+  return locate(subjects[side], *best);
 }
 
 std::optional<Location> locate(const Subject& subject, size_t run, const Transition& transition) {
@@ -102,7 +123,7 @@ std::optional<RowSide> make_row_side(const Subject& subject, const Usage& usage)
   const bool moves_bytes = usage.bytes > 0 && usage.operation->kind > OperationKind::kernel;
   if (moves_bytes) side.bytes_per_call = usage.bytes / usage.count;
   if (moves_bytes && usage.time > 0) side.gigabytes_per_second = usage.bytes / usage.time;
-  if (usage.flops > 0 && usage.time > 0) side.tflops = usage.flops / usage.time / 1e3;
+  if (const double rate = usage.teraflops(); rate > 0) side.tflops = rate;
   for (const Use& use : usage.uses) {
     if (side.variants.size() == kMostRowVariants) side.variants.push_back({"others"});
     if (side.variants.size() <= kMostRowVariants) {
@@ -116,7 +137,7 @@ std::optional<RowSide> make_row_side(const Subject& subject, const Usage& usage)
     side.variants.back().count_per_step += use.count;
     side.variants.back().ns_per_step += use.time;
   }
-  side.location = locate(subject, usage);
+  side.location = locate(subject, usage.members[usage.lead]);
   return side;
 }
 
@@ -146,7 +167,7 @@ Finding make_finding(const Evidence& evidence, const Claim& claim) {
     const Pair& pair = evidence.pairs[claim.rows.front()];
     if (pair.candidate.present())
       finding.operation_id = pair.candidate.members[pair.candidate.lead].operation;
-    for (const SideId side : kSides) locations[side] = locate(evidence.subjects[side], pair[side]);
+    for (const SideId side : kSides) locations[side] = locate(evidence.subjects, pair, side);
   }
   for (const SideId side : kSides) {
     const Approach* approach = claim.site ? &evidence.host.sites[*claim.site][side] : nullptr;

@@ -111,6 +111,14 @@ void weigh_totals(Ballot& ballot, const Evidence& evidence, const Sums& sums) {
                                      : fmt::format("The operations that changed {} {} of the GPU's time, {}.",
                                                    gpu_added > 0 ? "add" : "save",
                                                    format_percent(std::abs(gpu_added) / gpu.base), beyond));
+    if (step && step->delta() < 0 && gpu_added > 0 && ballot.has(Verdict::improvement)) {
+      ballot.add(Verdict::regression,
+                 "The step is shorter, but nothing in the GPU's work accounts for that, so it may be the "
+                 "host's doing.");
+    }
+  } else if (gpu_added * net < 0) {
+    ballot.add_change(net > 0, fmt::format("GPU time is {}, but the change in idle time outweighs that.",
+                                           moved(gpu_added, gpu.base)));
   } else if (gpu_added == 0 && std::abs(gpu.delta()) > gpu_limit && gpu.certainty() == Certainty::suspected) {
     ballot.add(Verdict::inconclusive,
                fmt::format("GPU time is {}, but noise between runs could explain that.",
@@ -238,6 +246,11 @@ Judgement judge(const Evidence& evidence, const std::vector<Claim>& claims,
     judgement.reasons.push_back(fmt::format("{} change of {} or more is established.",
                                             ignores_much ? "Apart from ignored operations, no" : "No",
                                             format_percent(evidence.options.threshold)));
+    if (const double found = sums.gpu + sums.idle; evidence.is_notable(found)) {
+      judgement.reasons.push_back(fmt::format("The findings {} only {} of the step.",
+                                              found > 0 ? "add" : "save",
+                                              format_percent(std::abs(found) / evidence.step_time)));
+    }
   }
   if (ignores_much) {
     judgement.reasons.push_back(fmt::format("A change of {} in ignored operations is left out.",

@@ -75,8 +75,8 @@ void tell_what_was_recorded(const std::filesystem::path& folder, const std::stri
   std::erase_if(made, [&](const ExistingRecording& each) { return each.readable && each.run_id != run_id; });
   const std::string failure = completion.status == 0 ? "" : "the job " + completion.describe() + "; ";
   if (made.empty()) {
-    print_note(failure +
-               "nothing was recorded: no process used CUDA, or the collector could not attach "
+    print_note(failure + "nothing was recorded in " + shell_word(folder.native()) +
+               ": no process used CUDA, or the collector could not attach "
                "(cudiff doctor says which)");
     return;
   }

@@ -41,6 +41,7 @@ Problem stored_problem(const TableRecord& row) {
   call.workspace_bytes = row.optional(29);
   call.algorithm = row.text(30);
   if (!row.is_null(31)) call.fast_accumulation = row[31] != 0;
+  problem.shape = with_layout_order(problem.shape, call);
   return problem;
 }
 

@@ -129,8 +129,15 @@ Item finding_item(const Finding& finding, const Comparison& comparison) {
 }
 
 void add_findings(Document& document, const Comparison& comparison) {
+  double largest = 0;
   for (const Finding& finding : comparison.findings)
-    document.items.push_back(finding_item(finding, comparison));
+    largest = std::max(largest, std::abs(finding.delta_ns_per_step.value_or(0)));
+  // One that could pass the threshold by itself is never minor.
+  const double gpu_limit = comparison.gpu_time ? comparison.threshold * comparison.gpu_time->base : 0;
+  for (const Finding& finding : comparison.findings) {
+    Item& item = document.items.emplace_back(finding_item(finding, comparison));
+    item.minor = item.weight < std::min(largest / 100, gpu_limit);
+  }
   if (comparison.verdict == Verdict::improvement) std::ranges::reverse(document.items);
   if (!comparison.findings.empty() && std::abs(comparison.unexplained_ns_per_step) >= 1) {
     document.remainder = {added_time_text(comparison.unexplained_ns_per_step, comparison), Tone::faint,

@@ -21,6 +21,7 @@ void Table::drop_empty_columns() {
 std::vector<size_t> Document::heaviest_items(size_t count) const {
   std::vector<size_t> positions(items.size());
   std::iota(positions.begin(), positions.end(), 0);
+  std::erase_if(positions, [&](size_t position) { return position > 0 && items[position].minor; });
   if (positions.size() <= count) return positions;
   std::stable_sort(positions.begin() + 1, positions.end(),
                    [&](size_t left, size_t right) { return items[left].weight > items[right].weight; });

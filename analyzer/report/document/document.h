@@ -26,7 +26,8 @@ struct Item {
   std::string headline;
   std::vector<std::string> evidence;
   std::string next;
-  double weight = 0;  ///< Where there is no room for all items, the heaviest are shown.
+  double weight = 0;   ///< Where there is no room for all items, the heaviest are shown.
+  bool minor = false;  ///< Too small beside the others to be shown in brief.
 
   /// Whether `next` is a command, to be shown so that it can be copied.
   bool has_command() const { return next.starts_with("cudiff "); }
@@ -72,7 +73,7 @@ struct Document {
   std::vector<std::string> footnotes;
 
   std::string items_heading() const { return items_title.empty() ? "Findings" : items_title; }
-  /// The positions of the first item and the heaviest others, `count` at most, in order.
+  /// The positions of the first item and the heaviest others that are not minor, `count` at most, in order.
   std::vector<size_t> heaviest_items(size_t count) const;
 };
 

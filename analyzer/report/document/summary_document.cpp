@@ -202,6 +202,8 @@ document::Document document_of(const SummaryReport& report) {
   for (const StandingFinding& finding : report.summary.findings) {
     result.items.push_back(standing_item(finding, profile.steps.has_loop()));
   }
+  if (result.items.empty() && !profile.accounts.empty())
+    result.remarks.push_back({"Findings", "none of the known kinds of waste stands out"});
   add_table(result, run_account_table(profile));
   add_table(result, run_rank_table(report.summary));
   add_table(result, run_operation_table(profile, true));

@@ -25,13 +25,14 @@ def tracers(arguments, scratch):
     nsys = [arguments.nsys, "profile", "-t", "cuda", "-s", "none", "--cpuctxsw=none", "-o", f"{scratch}/nsys"]
     modes = {
         "untraced": ([], "libcuda.so"),
+        "untraced again": ([], "libcuda.so"),  # Shows what the method makes of no difference.
         "cudiff": (cudiff, "libcudiff_tracer"),
         "cudiff before --delay": ([*cudiff, "CUDIFF_DELAY=1h"], "libcudiff_tracer"),
         "nsys": ([*nsys, "--trace-fork-before-exec=true"], "libToolsInjection"),
         "torch.profiler": ([], "libcupti"),
     }
-    if arguments.only_nsys:
-        del modes["cudiff before --delay"], modes["torch.profiler"]
+    if arguments.no_torch_profiler:
+        del modes["torch.profiler"]
     for variable in arguments.also_with:
         modes[f"cudiff, {variable}"] = ([*cudiff, variable], "libcudiff_tracer")
     return modes
@@ -75,7 +76,7 @@ def report(rounds, workload, modes):
         f"{workload}: untraced {mean(rounds, 'untraced') * 1e6:.2f} us; {len(rounds)} rounds, 95% intervals"
     )
     for mode in list(modes)[1:]:
-        print(f"  {mode:24}", with_interval(rounds, lambda sample, mode=mode: added(sample, mode), "+.1%"))
+        print(f"  {mode:24}", with_interval(rounds, lambda sample, mode=mode: added(sample, mode), "+.2%"))
     print(
         f"  {'cudiff adds / nsys adds':24}",
         with_interval(rounds, lambda s: added(s, "cudiff") / added(s, "nsys"), ".2f"),
@@ -88,7 +89,7 @@ def main():
     parser.add_argument("--nsys", default="nsys")
     parser.add_argument("--minutes", type=float, default=9, help="start no round after this long")
     parser.add_argument("--workloads", nargs="+", choices=TURNS, default=list(TURNS))
-    parser.add_argument("--only-nsys", action="store_true", help="leave out --delay and torch.profiler")
+    parser.add_argument("--no-torch-profiler", action="store_true")
     parser.add_argument(
         "--also-with",
         nargs="+",

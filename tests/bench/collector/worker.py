@@ -70,6 +70,7 @@ def pin_working_threads():
 
 
 def serve_round(address, mode, library):
+    torch.manual_seed(0)  # A GPU's power, and so its clock, depends on the values that it multiplies.
     launch = ctypes.CDLL(library).launch_empty_kernels
     lstm_step, transformer_step = lstm(), transformer()
     timers = {
