@@ -16,9 +16,9 @@ void find_allocation_churn(Ledger& ledger) {
 
   Claim& claim = ledger.open(Cause::allocation_churn, counts.delta() > 0);
   for (const size_t pair : calls) ledger.take_pair(claim, pair);
-  ledger.take_sites(claim, ledger.open_sites([](const Site& site) {
-    return site.both(&Approach::allocations).differ_by(0.1);
-  }));
+  const auto sites =
+      ledger.open_sites([](const Site& site) { return site.both(&Approach::allocations).differ_by(0.1); });
+  ledger.take_sites(claim, sites);
   // cudaFree also waits for the GPU, so that the launches after it are exposed.
   claim.most_idle = std::max(std::abs(times.delta()), 2 * std::abs(claim.idle));
   claim.timed = evidence.subjects.coverage.timeline;
@@ -28,6 +28,7 @@ void find_allocation_churn(Ledger& ledger) {
   claim.evidence = {call_counts_line(evidence, calls),
                     joined({fmt::format("host time in these calls {}", arrow(times, format_duration)),
                             idle_line(evidence)})};
+  ledger.take_stalls_around_calls(claim, sites, times.delta());
   claim.next_step =
       "Keep the buffers between steps: look for empty_cache(), a memory pool that releases, or an allocator "
       "near its limit.";

@@ -97,6 +97,29 @@ void claim_chore(Ledger& ledger, const Chore& chore, bool worse) {
   claim.next_step = chore.advice;
 }
 
+/// Many operations that all run more often, the model's mathematics among them, are a part of it repeated.
+void claim_repeated_part(Ledger& ledger, bool worse) {
+  constexpr size_t kFewestOperations = 6;
+  const Evidence& evidence = ledger.evidence;
+  const auto pairs = ledger.open_pairs([&](const Pair& pair) {
+    return pair.two_sided() && pair.count_changed && is_extra(pair) && (pair.added() > 0) == worse &&
+           evidence.certainty(pair) == Certainty::established;
+  });
+  const auto mathematics = std::ranges::count_if(pairs, [&](size_t index) {
+    const KernelRole role = evidence.pairs[index].role();
+    return role == KernelRole::gemm || role == KernelRole::convolution || role == KernelRole::attention;
+  });
+  if (pairs.size() < kFewestOperations || mathematics < 2) return;
+  Claim& claim = ledger.open(Cause::extra_gpu_work, worse);
+  for (const size_t pair : pairs) ledger.take_pair(claim, pair);
+  claim.range.clear();
+  claim.headline =
+      fmt::format("A part of the model runs {} often: {} operations, in {} calls {}", worse ? "more" : "less",
+                  pairs.size(), arrow(evidence.sum(pairs, &Usage::count), format_count), per_step(evidence));
+  claim.evidence = largest_rows(evidence, pairs);
+  claim.next_step = "Look for activation checkpointing, more layers, or a second pass through the model.";
+}
+
 void describe_extra(Claim& claim, const Pair& pair, const Evidence& evidence) {
   const auto counts = pair.both(&Usage::count);
   claim.evidence = {timing_line(evidence, pair)};
@@ -126,6 +149,7 @@ void describe_extra(Claim& claim, const Pair& pair, const Evidence& evidence) {
 }  // namespace
 
 void find_extra_gpu_work(Ledger& ledger) {
+  for (const bool worse : {true, false}) claim_repeated_part(ledger, worse);
   for (const Chore& chore : kChores) {
     for (const bool worse : {true, false}) claim_chore(ledger, chore, worse);
   }

@@ -84,6 +84,8 @@ void find_kernel_replaced(Ledger& ledger) {
       claim.headline = fmt::format("Other kernels do the work of {}", pair.name());
     }
     claim.evidence = {timing_line(evidence, pair), kernels_line(pair), call_line(evidence, pair)};
+    if (claim.evidence[1] == fmt::format("was {}, now {}", pair.base.operation->label, pair.name()))
+      claim.evidence[1].clear();  // The headline says it.
     if (pair.match == Match::position && events.differ_by(0.02)) {
       claim.evidence.front() += fmt::format(", in {} launches", arrow(events, format_count));
     }

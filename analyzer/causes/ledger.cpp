@@ -90,6 +90,20 @@ void Ledger::take_stall(Claim& claim, size_t site) {
   claim.idle += evidence.host.sites[site].idle_from_stall();
 }
 
+void Ledger::take_stalls_around_calls(Claim& claim, const std::vector<size_t>& sites, double in_calls) {
+  double taken = 0;
+  for (const size_t site : sites) {
+    const double stall = claim.sign() * evidence.host.sites[site].stall;
+    if (!stall_open_[site] || stall <= 0 || taken + stall > 2 * std::abs(in_calls)) continue;
+    take_stall(claim, site);
+    taken += stall;
+  }
+  if (taken == 0) return;
+  claim.most_idle += taken;
+  claim.evidence.push_back(fmt::format("around these calls the host also spends {} {} outside CUDA",
+                                       format_duration(taken), claim.worse ? "more" : "less"));
+}
+
 Claim* Ledger::claim_on(size_t pair) {
   const auto claim = std::ranges::find_if(
       claims_, [&](const Claim& each) { return std::ranges::count(each.rows, pair) > 0; });

@@ -49,6 +49,9 @@ class Ledger {
   void take_sites(Claim& claim, const std::vector<size_t>& sites);
   /// Takes a site's stall, as far as the GPU waited there.
   void take_stall(Claim& claim, size_t site);
+  /// For a cause that costs the host `in_calls` inside CUDA calls: takes the stalls at its sites too, as the
+  /// framework's part of the same work, unless they are much longer. Says so in the evidence.
+  void take_stalls_around_calls(Claim& claim, const std::vector<size_t>& sites, double in_calls);
   /// The claim that names a pair, or null.
   Claim* claim_on(size_t pair);
   bool has_open_stall(size_t site) const { return stall_open_[site]; }

@@ -37,7 +37,8 @@ void find_pageable_copy(Ledger& ledger) {
     Claim& claim = ledger.open(Cause::pageable_copy, bytes.delta() > 0);
     ledger.take_pair(claim, index);
     ledger.take_calls(claim, {CallClass::copy, CallClass::blocking_copy});
-    ledger.take_sites(claim, ledger.sites_beside(index));
+    const std::vector<size_t> sites = ledger.sites_beside(index);
+    ledger.take_sites(claim, sites);
     // The host is held in the call, and loses its lead over the GPU.
     const auto in_calls = pair.both(&Usage::call_time);
     claim.most_idle = std::abs(in_calls.delta());
@@ -55,6 +56,8 @@ void find_pageable_copy(Ledger& ledger) {
     if (in_calls.larger() > 0)
       claim.evidence.back() += "; host time in the calls " + arrow(in_calls, format_duration);
     claim.evidence.push_back(transfer_line(evidence, pair));
+    // A new copy from the host may follow new work on the CPU, which is a cause of its own.
+    if (!pair.count_changed) ledger.take_stalls_around_calls(claim, sites, in_calls.delta());
     claim.next_step = fmt::format(
         "{} the host buffer: pin_memory=True with non_blocking=True in PyTorch, cudaHostAlloc in CUDA.",
         pair.two_sided() ? "Pin" : "Leave the data on the GPU if you can. If not, pin");

@@ -102,7 +102,8 @@ bool does_other_amount(const Pair& pair) {
 }
 
 constexpr const char* kSameWorkAdvice =
-    "Give both sides the same batch size, sequence length and model. If they have, name the step with "
+    "Give both sides the same batch size, sequence length, model and key-value cache. If they have, name the "
+    "step with "
     "--step-marker.";
 
 }  // namespace

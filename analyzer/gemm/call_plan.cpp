@@ -160,8 +160,13 @@ CallPlan plan_call(const RecordedGemm& recorded) {
 std::string shape_text(const kernels::Gemm& gemm) {
   const bool tf32 =
       gemm.a.type == "f32" && (gemm.math_mode % 16 == kTf32MathMode || gemm.compute_type.ends_with("tf32"));
-  return fmt::format("{}{} m={} n={} k={}{} {}", gemm.transpose_a, gemm.transpose_b, gemm.m, gemm.n, gemm.k,
-                     gemm.batch > 1 ? fmt::format(" batch={}", gemm.batch) : "", tf32 ? "tf32" : gemm.a.type);
+  std::string row_major;
+  for (const auto& [name, layout] : {std::pair(" A", &gemm.a), {" B", &gemm.b}, {" D", &gemm.d}}) {
+    if (layout->row_major) row_major += name;
+  }
+  return fmt::format("{}{} m={} n={} k={}{} {}{}", gemm.transpose_a, gemm.transpose_b, gemm.m, gemm.n, gemm.k,
+                     gemm.batch > 1 ? fmt::format(" batch={}", gemm.batch) : "", tf32 ? "tf32" : gemm.a.type,
+                     row_major.empty() ? "" : " row-major" + row_major);
 }
 
 }  // namespace cudiff

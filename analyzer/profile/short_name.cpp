@@ -9,7 +9,7 @@ namespace {
 
 using namespace name_text;
 
-constexpr size_t kLongestShortName = 72;
+constexpr size_t kLongestShortName = 80;
 
 std::string_view element_type(std::string_view word) {
   if (is_any(word, {"Half", "__half", "half_t"})) return "half";

@@ -86,6 +86,28 @@ std::vector<AccountPart> make_account(const Subjects& subjects) {
   return parts;
 }
 
+/// What can be said of the change that no finding claims; empty if nothing.
+std::string explain_rest(const Comparison& comparison, const Evidence& evidence) {
+  const double rest = comparison.unexplained_ns_per_step;
+  if (!evidence.is_notable(rest)) return "";
+  if ((evidence.ignored_gpu() + evidence.ignored_idle()) / rest > 0.5) return "mostly in ignored operations";
+  if (!comparison.step) return "";
+
+  const Both<double> idle = evidence.idle();
+  const double gpu = comparison.gpu_time->delta();
+  if (idle.delta() / rest > 0.7 && rest * gpu < 0 && std::abs(rest) < 1.2 * std::abs(gpu) &&
+      comparison.gpu_time->shift != Shift::none) {
+    return gpu > 0 ? "less idle time, which the added GPU work fills"
+                   : "more idle time, in place of the GPU work saved";
+  }
+  const auto slowness = evidence.host.slowness.map([](const Sample& runs) { return runs.mean(); });
+  const double by_speed = slowness.delta() * (idle.base + idle.candidate) / 2;
+  if (!evidence.subjects.same_tracer || !slowness.differ_by(0.03) || by_speed / rest < 0.5) return "";
+  return fmt::format("unexplained; the host was {} {} overall",
+                     format_percent(std::abs(slowness.delta()) / slowness.base),
+                     rest > 0 ? "slower" : "faster");
+}
+
 void add_findings(Comparison& comparison, const Evidence& evidence, const std::vector<Claim>& claims) {
   // Costs and savings of one cause stay apart, or a flat total would hide both.
   std::map<std::pair<Cause, bool>, double> by_cause;
@@ -98,17 +120,8 @@ void add_findings(Comparison& comparison, const Evidence& evidence, const std::v
     by_cause[{claim.cause, claim.added() > 0}] += claim.added();
     comparison.unexplained_ns_per_step -= claim.added();
   }
-  const double rest = comparison.unexplained_ns_per_step;
-  const double gpu = comparison.gpu_time->delta();
-  const bool is_idle = comparison.step && evidence.is_notable(rest) && evidence.idle().delta() / rest > 0.7;
-  if (is_idle && rest * gpu < 0 && std::abs(rest) < 1.2 * std::abs(gpu) &&
-      comparison.gpu_time->shift != Shift::none) {
-    comparison.rest_label = gpu > 0 ? "less idle time, which the added GPU work fills"
-                                    : "more idle time, in place of the GPU work saved";
-  }
-  const double ignored = evidence.ignored_gpu() + evidence.ignored_idle();
-  if (evidence.is_notable(rest) && ignored / rest > 0.5)
-    comparison.rest_label = "mostly in ignored operations";
+  if (std::string label = explain_rest(comparison, evidence); !label.empty())
+    comparison.rest_label = std::move(label);
   for (const auto& [key, added] : by_cause) comparison.waterfall.push_back({key.first, added});
   std::ranges::stable_sort(comparison.waterfall, std::greater{}, &CauseShare::delta_ns_per_step);
 

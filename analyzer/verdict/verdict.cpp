@@ -74,7 +74,11 @@ void weigh_totals(Ballot& ballot, const Evidence& evidence, const Sums& sums) {
   const double threshold = evidence.options.threshold;
   const double step_limit = threshold * evidence.step_time;
   const double gpu_limit = threshold * evidence.gpu_time;
-  const std::string beyond = fmt::format("beyond the threshold of {}", format_percent(threshold));
+  const auto beyond = [&](double delta, double base) {
+    const bool rounds_alike = format_percent(std::abs(delta) / base) == format_percent(threshold);
+    return fmt::format("{}beyond the threshold of {}", rounds_alike ? "just " : "",
+                       format_percent(threshold));
+  };
   const Test gpu = evidence.test_gpu(sums.set_aside());
   const std::optional<Test> step = evidence.test_step(sums.set_aside() + evidence.ignored_idle());
 
@@ -83,7 +87,7 @@ void weigh_totals(Ballot& ballot, const Evidence& evidence, const Sums& sums) {
     if (!evidence.subjects.same_tracer) {
       ballot.add(Verdict::inconclusive, change + ", but the sides were traced differently.");
     } else if (step->certainty() == Certainty::established) {
-      ballot.add_change(step->delta() > 0, fmt::format("{}, {}.", change, beyond));
+      ballot.add_change(step->delta() > 0, fmt::format("{}, {}.", change, beyond(step->delta(), step->base)));
     } else {
       ballot.add(Verdict::inconclusive, change + ", but noise between runs could explain that.");
     }
@@ -102,15 +106,18 @@ void weigh_totals(Ballot& ballot, const Evidence& evidence, const Sums& sums) {
   const bool gpu_says_it = gpu_added * net > 0 && std::abs(gpu_added) > std::abs(sums.idle);
   if (net_shows_it && !gpu_says_it && !ballot.has(net > 0 ? Verdict::regression : Verdict::improvement)) {
     ballot.add_change(
-        net > 0, fmt::format("The findings that are established {} {} of the step, {}.",
-                             net > 0 ? "add" : "save", format_percent(std::abs(net) / step->base), beyond));
+        net > 0,
+        fmt::format("The findings that are established {} {} of the step, {}.", net > 0 ? "add" : "save",
+                    format_percent(std::abs(net) / step->base), beyond(net, step->base)));
   }
   if (gpu_added != 0 && !traded) {
-    ballot.add_change(gpu_added > 0,
-                      total_shows_it ? fmt::format("GPU time is {}, {}.", moved(gpu_added, gpu.base), beyond)
-                                     : fmt::format("The operations that changed {} {} of the GPU's time, {}.",
-                                                   gpu_added > 0 ? "add" : "save",
-                                                   format_percent(std::abs(gpu_added) / gpu.base), beyond));
+    ballot.add_change(
+        gpu_added > 0,
+        total_shows_it
+            ? fmt::format("GPU time is {}, {}.", moved(gpu_added, gpu.base), beyond(gpu_added, gpu.base))
+            : fmt::format("The operations that changed {} {} of the GPU's time, {}.",
+                          gpu_added > 0 ? "add" : "save", format_percent(std::abs(gpu_added) / gpu.base),
+                          beyond(gpu_added, gpu.base)));
     if (step && step->delta() < 0 && gpu_added > 0 && ballot.has(Verdict::improvement)) {
       ballot.add(Verdict::regression,
                  "The step is shorter, but nothing in the GPU's work accounts for that, so it may be the "

@@ -69,7 +69,7 @@ TEST(KernelNames, AreShortenedToWhatTheyCompute) {
       {"plain(int*)", "plain"},
   };
   for (const auto& [raw, expected] : names) EXPECT_EQ(short_kernel_name(raw), expected);
-  EXPECT_EQ(short_kernel_name(std::string(2000, 'x')).size(), 72);
+  EXPECT_EQ(short_kernel_name(std::string(2000, 'x')).size(), 80);
 }
 
 TEST(KernelNames, OfLibrariesAreDecoded) {

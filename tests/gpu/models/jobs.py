@@ -23,7 +23,7 @@ def resnet(change):
     augment = transforms.Compose([transforms.RandomResizedCrop(160), transforms.ToTensor()])
     images = torchvision.datasets.FakeData(32 * 20, (3, 160, 160), 1000, augment)
     loader = torch.utils.data.DataLoader(
-        images, 32, num_workers=0 if change == "no_workers" else 6, pin_memory=True
+        images, 32, num_workers=0 if change == "no_workers" else 6, pin_memory=change != "unpinned"
     )
     with torch.device("cuda"):
         model = torchvision.models.resnet18()
@@ -52,6 +52,8 @@ def language_model(attention="sdpa"):
 
 def transformer(change):
     model = language_model("eager" if change == "eager_attention" else "sdpa")
+    if change == "checkpointing":
+        model.gradient_checkpointing_enable()
 
     def loss_of(tokens):
         tokens = tokens.cuda()
@@ -61,6 +63,8 @@ def transformer(change):
 
 
 def generation(change):
+    # Left on, as by default, it builds a plan for each length of the cache, which hides any other change.
+    torch.backends.cuda.enable_cudnn_sdp(change == "cudnn_attention")
     model = language_model().to(torch.float32 if change == "fp32" else torch.bfloat16).eval()
     tokens = 60 if change == "longer" else 40
 

@@ -10,9 +10,9 @@ import tempfile
 import traceback
 
 CHANGES = {
-    "resnet": ["no_workers"],
-    "transformer": ["eager_attention"],
-    "generation": ["fp32", "empty_cache", "longer"],
+    "resnet": ["no_workers", "unpinned"],
+    "transformer": ["eager_attention", "checkpointing"],
+    "generation": ["cudnn_attention", "fp32", "empty_cache", "longer"],
     "compiled": ["fusion_lost"],
     "flax": ["no_tf32"],
 }
