@@ -18,6 +18,15 @@ bool reads_more_values(const Pair& pair, double sign) {
          std::abs(pair.both(&Usage::bytes).delta()) <= copies * kMostValueBytes;
 }
 
+/// Without the waits the host would be ahead by no more than the time that they hold it. So one that finds
+/// the GPU idle costs next to nothing, however much idle time lies around it.
+double most_that_waits_cost(const Evidence& evidence, SideId side, double added_waits) {
+  constexpr double kAroundEachWait = 100'000;  // Nanoseconds in the framework, as for .item() and a print.
+  const auto held =
+      evidence.calls({CallClass::synchronize, CallClass::blocking_copy, CallClass::copy}, &Usage::time);
+  return held[side] + added_waits * kAroundEachWait;
+}
+
 void find_more_waits(Ledger& ledger) {
   const Evidence& evidence = ledger.evidence;
   const auto calls = ledger.open_pairs([](const Pair& pair) {
@@ -33,15 +42,22 @@ void find_more_waits(Ledger& ledger) {
 
   Claim& claim = ledger.open(Cause::extra_sync, counts.delta() > 0);
   for (const size_t pair : calls) ledger.take_pair(claim, pair);
-  ledger.take_sites(claim, sites);
+  const double most = most_that_waits_cost(evidence, claim.faulty_side(), std::abs(counts.delta()));
+  // Places are pooled where much has changed; one with far more idle time is left to other causes.
+  const auto take_sites = [&](std::vector<size_t> near) {
+    std::erase_if(near, [&](size_t site) { return claim.sign() * ledger.idle_at(site) > 2 * most; });
+    ledger.take_sites(claim, near);
+  };
+  take_sites(sites);
   const auto copies =
       ledger.open_pairs([&](const Pair& pair) { return reads_more_values(pair, claim.sign()); });
   for (const size_t pair : copies) {
     ledger.take_pair(claim, pair);
-    ledger.take_sites(claim, ledger.sites_beside(pair));
+    take_sites(ledger.sites_beside(pair));
   }
+  claim.idle = claim.sign() * std::min(std::abs(claim.idle), most);
   // After a wait the queue is empty, so the launches that follow are exposed too.
-  claim.most_idle = 3 * std::abs(claim.idle);
+  claim.most_idle = std::min(3 * std::abs(claim.idle), most);
   claim.timed = evidence.subjects.coverage.timeline;
   const auto waits = evidence.calls({CallClass::synchronize, CallClass::blocking_copy}, &Usage::count);
   claim.headline = fmt::format("The host waits for the GPU {} {}, not {}", counted(waits.candidate, "time"),

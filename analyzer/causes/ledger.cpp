@@ -72,15 +72,23 @@ void Ledger::absorb_pair(Claim& claim, size_t pair) {
   pair_open_[pair] = false;
 }
 
+bool Ledger::has_long_stall(size_t index) const {
+  const Site& site = evidence.host.sites[index];
+  return stall_open_[index] &&
+         std::abs(site.stall) >= kLongStall * std::max(site.both(&Approach::count).larger(), 1.0);
+}
+
+double Ledger::idle_at(size_t index) const {
+  const Site& site = evidence.host.sites[index];
+  return site.added_idle() - (has_long_stall(index) ? site.idle_from_stall() : 0);
+}
+
 void Ledger::take_sites(Claim& claim, const std::vector<size_t>& sites) {
   double idle = 0;
   for (const size_t index : sites) {
-    const Site& site = evidence.host.sites[index];
+    idle += idle_at(index);
     site_open_[index] = false;
-    if (std::abs(site.stall) < kLongStall * std::max(site.both(&Approach::count).larger(), 1.0)) {
-      stall_open_[index] = false;
-    }
-    idle += site.added_idle() - (stall_open_[index] ? site.idle_from_stall() : 0);
+    stall_open_[index] = has_long_stall(index);
   }
   claim.idle += claim.sign() * std::max(claim.sign() * idle, 0.0);
 }
@@ -172,8 +180,9 @@ std::vector<Claim> Ledger::close() && {
                                    claim.cause == Cause::kernel_replaced ||
                                    claim.cause == Cause::precision_changed;
     if (is_about_gpu_work && evidence.is_notable(claim.idle)) {
-      claim.evidence.push_back(fmt::format("{} of this is the GPU waiting for the launches",
-                                           format_duration(std::abs(claim.idle))));
+      claim.evidence.insert(claim.evidence.begin(),
+                            fmt::format("{} of this is the GPU waiting for the launches",
+                                        format_duration(std::abs(claim.idle))));
     }
     if (!claim.worse && claim.cause != Cause::workload_changed) claim.next_step.clear();
     // Tracers slow the host by different amounts.

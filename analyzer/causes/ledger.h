@@ -45,7 +45,9 @@ class Ledger {
   void take_calls(Claim& claim, std::initializer_list<CallClass> classes);
   /// Takes a pair's GPU time without naming the pair in the finding.
   void absorb_pair(Claim& claim, size_t pair);
-  /// Takes the idle time added at sites, except for long stalls of the host, which have their own cause.
+  /// The idle time added at a site, except for a long stall of the host, which has its own cause.
+  double idle_at(size_t index) const;
+  /// Takes idle_at() of each site.
   void take_sites(Claim& claim, const std::vector<size_t>& sites);
   /// Takes a site's stall, as far as the GPU waited there.
   void take_stall(Claim& claim, size_t site);
@@ -69,6 +71,8 @@ class Ledger {
   const Evidence& evidence;
 
  private:
+  bool has_long_stall(size_t index) const;
+
   std::deque<Claim> claims_;
   std::vector<bool> pair_open_;
   std::vector<bool> site_open_;

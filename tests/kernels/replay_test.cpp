@@ -54,7 +54,7 @@ const Replay kIntegers{
     "cublasGemmEx tn 8x4x12 batch=1 beta=0 [type=3 ld=12 stride=0 offset=0] [type=3 ld=12 stride=0 offset=0] "
     "[type=10 ld=8 stride=0 offset=0] workspace=-1 math=0 compute=72 algorithm=-1\n"};
 const Replay kLt{"Lt",
-                 {.shape = {6, 5, 7, 1, 't', 'n'},
+                 {.shape = {6, 5, 7, 1, 't', 't'},
                   .call = {.function = "cublasLtMatmul",
                            .leading_dimensions = {8, 5, 6, 9},
                            .types = {"e4m3", "e4m3", "f16", "f16"},

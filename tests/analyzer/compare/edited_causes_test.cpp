@@ -1,5 +1,7 @@
 // Causes that need several GPUs, other clocks or another link, on an EDITED real recording (see
 // edited_run.h).
+#include "analyzer/compare/evidence.h"
+#include "analyzer/report/document/documents.h"
 #include "tests/analyzer/compare/comparing.h"
 #include "tests/analyzer/compare/edited_run.h"
 
@@ -39,6 +41,46 @@ TEST(EditedCause, KernelSlowerShowsRegistersAndOccupancy) {
   EXPECT_THAT(text_of(comparison.findings.front()),
               AllOf(HasSubstr("6.0x"), HasSubstr("-> 128"), HasSubstr("-> 25%")));
   EXPECT_FALSE(comparison.candidate.constructed.empty());
+}
+
+TEST(EditedCause, LaunchesThatCostTheHostLittleLeaveNoStallWhenTheyGo) {
+  // A library launches its helpers far faster than the framework launches anything.
+  const auto with_helpers = [](size_t count) {
+    return EditedRun::mlp()
+        .slow_host(20)
+        .each_step([&](std::vector<Call>& step) {
+          Call helper = launch_of("helper", 2 * kUs);
+          helper.pause = kUs;
+          step.insert(
+              std::ranges::find_if(step, [](const Call& call) { return call.launches("multi_tensor"); }),
+              count, helper);
+        })
+        .run();
+  };
+  const std::vector base{with_helpers(30)};
+  const std::vector candidate{with_helpers(0)};
+  const comparing::Subjects subjects({base, candidate}, {{0}, {0}});
+  const CompareOptions options;
+  const comparing::Evidence evidence(subjects, options, 1);
+  ASSERT_FALSE(evidence.host.sites.empty());
+  for (const comparing::Site& site : evidence.host.sites) EXPECT_LE(site.stall, 0);
+}
+
+TEST(EditedCause, AFindingThatIsDwarfedWaitsForDetailsUnlessItCouldDecide) {
+  const auto shown_in_brief = [](double new_kernel) {
+    const std::vector base{EditedRun::mlp().run()};
+    const std::vector candidate{EditedRun::mlp()
+                                    .each_step([&](std::vector<Call>& step) {
+                                      step.front().pause += 100'000 * kUs;
+                                      step.insert(step.begin() + 1, launch_of("new_kernel", new_kernel));
+                                    })
+                                    .run()};
+    const Comparison comparison = checked_comparison(base, candidate);
+    EXPECT_EQ(comparison.findings.size(), 2) << text_of(comparison);
+    return document_of(ComparisonReport{comparison, base, candidate}).heaviest_items(4).size();
+  };
+  EXPECT_EQ(shown_in_brief(70 * kUs), 1);
+  EXPECT_EQ(shown_in_brief(500 * kUs), 2);
 }
 
 TEST(EditedCause, KernelSlowerInOneLayerSaysSo) {

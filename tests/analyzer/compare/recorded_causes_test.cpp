@@ -91,6 +91,8 @@ TEST(RecordedCause, KernelReplaced) {
   EXPECT_THAT(first_finding("block", "math_attention", Cause::kernel_replaced).headline,
               HasSubstr("fused attention"));
   EXPECT_THAT(first_finding("compiled", "eager", Cause::kernel_replaced).headline, HasSubstr("compiled"));
+  EXPECT_THAT(text_of(checked_comparison({planted("compiled-base")}, {planted("compiled-eager")})),
+              ::testing::Not(HasSubstr("no longer runs")));
 }
 
 TEST(RecordedCause, StartupSlower) {

@@ -54,6 +54,14 @@ TEST(CallPlan, FillsInAnOperatorsCallFromItsKernelAndSaysSo) {
   EXPECT_THAT(plan.assumptions, Contains("packed matrices"));
 }
 
+TEST(CallPlan, TransposesByLayoutAsTheJobDid) {
+  const Problem problem{.shape = {.m = 10, .n = 20, .k = 30, .transpose_a = 't', .transpose_b = 'n'},
+                        .call = {.function = "cublasLtMatmul", .types = {"f32"}, .row_major = 1}};
+  const kernels::Gemm gemm = plan_call(problem).gemm;
+  EXPECT_EQ(shape_text(gemm), "nn m=10 n=20 k=30 f32 row-major A");
+  EXPECT_EQ(gemm.a.leading_dimension, 30);
+}
+
 TEST(CallPlan, LetsNoForeignTextThrough) {
   Problem problem = whole_call();
   problem.call.function = "cublasSgemm_v2(); puts";

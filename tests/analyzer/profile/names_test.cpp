@@ -52,6 +52,8 @@ TEST(KernelNames, AreShortenedToWhatTheyCompute) {
       {"void at::native::vectorized_elementwise_kernel<4, at::native::CUDAFunctor_add<c10::BFloat16>, "
        "std::array<char*, 3ul> >(int)",
        "elementwise add<bf16>"},
+      {"void at::native::vectorized_elementwise_kernel<4, at::native::CUDAFunctorOnSelf_add<float> >(int)",
+       "elementwise add<float, scalar>"},
       {"void at::native::reduce_kernel<512, 1, at::native::ReduceOp<float, at::native::MeanOps<float> > "
        ">(int)",
        "reduce mean<float>"},
