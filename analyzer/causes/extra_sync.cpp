@@ -22,9 +22,12 @@ bool reads_more_values(const Pair& pair, double sign) {
 /// the GPU idle costs next to nothing, however much idle time lies around it.
 double most_that_waits_cost(const Evidence& evidence, SideId side, double added_waits) {
   constexpr double kAroundEachWait = 100'000;  // Nanoseconds in the framework, as for .item() and a print.
-  const auto held =
-      evidence.calls({CallClass::synchronize, CallClass::blocking_copy, CallClass::copy}, &Usage::time);
-  return held[side] + added_waits * kAroundEachWait;
+  double held = evidence.calls({CallClass::synchronize, CallClass::blocking_copy}, &Usage::time)[side];
+  // An asynchronous copy to pageable memory waits too.
+  for (const Pair& pair : evidence.pairs) {
+    if (pair.newest().operation->direction == CopyDirection::device_to_host) held += pair[side].call_time;
+  }
+  return held + added_waits * kAroundEachWait;
 }
 
 void find_more_waits(Ledger& ledger) {

@@ -12,7 +12,8 @@ const char* advice_on_gap(const Evidence& evidence, const Site& site) {
   const auto copies = [&](size_t pair, CopyDirection direction) {
     return evidence.pairs[pair].newest().operation->direction == direction;
   };
-  if (loads_code_in_steps(evidence) && !copies(site.after, CopyDirection::host_to_device)) {
+  const Transition* longest = site.candidate.longest;
+  if (loads_code_in_steps(evidence) && longest && longest->gap_causes[IdleCause::loading] > 0) {
     return evidence.pairs[site.after].name().starts_with("cudnn")
                ? "cuDNN builds a plan for each new shape: keep shapes fixed (a static cache), or choose "
                  "another backend."
@@ -32,12 +33,10 @@ const char* advice_on_gap(const Evidence& evidence, const Site& site) {
 
 void describe_gap(Claim& claim, const Evidence& evidence, size_t index) {
   const Site& site = evidence.host.sites[index];
-  // A wait that comes and goes with the kernel after it is no whim of the host.
-  const Pair& next = evidence.pairs[site.after];
-  claim.structural = site.stall != 0 && next.computes() && next.two_sided() && next.kernels_changed();
+  claim.structural = false;
   claim.site = index;
   claim.rows = {site.after};
-  claim.operation = next.name();
+  claim.operation = evidence.pairs[site.after].name();
   claim.headline = fmt::format("The GPU waits {} for the host {}", claim.worse ? "longer" : "less",
                                site_phrase(evidence, site, claim.faulty_side()));
   claim.evidence = {fmt::format("GPU idle there {} {}", arrow(site.both(&Approach::idle), format_duration),

@@ -1,8 +1,10 @@
 #include <cmath>
+#include <map>
 
 #include "analyzer/causes/causes.h"
 #include "analyzer/causes/math_traits.h"
 #include "analyzer/causes/phrases.h"
+#include "analyzer/profile/namesakes.h"
 
 namespace cudiff::comparing {
 namespace {
@@ -13,6 +15,23 @@ constexpr const char* kAttentionAdvice =
 
 double compiled_share(const Usage& usage) {
   return usage.time_share([](const Use& use) { return use.kernel->traits.family == "triton"; });
+}
+
+/// A figure's sum over pools of kernels, without what the same kernel has on both sides: a pool also holds
+/// the calls that its kernels make elsewhere in the step.
+Both<double> unshared(const Evidence& evidence, const std::vector<size_t>& pairs, double Use::* figure) {
+  std::map<std::string_view, Both<double>> by_kernel;
+  for (const size_t pair : pairs) {
+    for (const SideId side : kSides) {
+      for (const Use& use : evidence.pairs[pair][side].uses)
+        by_kernel[use.kernel->normalized][side] += use.*figure;
+    }
+  }
+  Both<double> sum;
+  for (const auto& [kernel, both] : by_kernel) {
+    for (const SideId side : kSides) sum[side] += both[side] - both.smaller();
+  }
+  return sum;
 }
 
 /// Fused kernels that one side lacks altogether are one finding, however many places they ran at.
@@ -38,9 +57,10 @@ void claim_fusion(Ledger& ledger, double (*fused_share)(const Usage&), std::stri
   claim.headline = fused_side == SideId::base
                        ? fmt::format("Separate kernels do the work of {}", fused)
                        : fmt::format("The work of separate kernels is done by {}", fused);
+  const Both<double> own_time = unshared(evidence, pairs, &Use::time);
   claim.evidence = {
-      fmt::format("{} {} ({}), in {} launches", arrow(time, format_duration), per_step(evidence),
-                  ratio_phrase(time), arrow(evidence.sum(pairs, &Usage::events), format_count)),
+      fmt::format("{} {} ({}), in {} launches", arrow(own_time, format_duration), per_step(evidence),
+                  ratio_phrase(own_time), arrow(unshared(evidence, pairs, &Use::count), format_count)),
       kernels_line(evidence.pairs[pairs.front()])};
   if (pairs.size() > 1 && !claim.evidence.back().empty())
     claim.evidence.back().insert(0, fmt::format("at the largest of {} places: ", pairs.size()));
@@ -76,15 +96,16 @@ void find_kernel_replaced(Ledger& ledger) {
   const Evidence& evidence = ledger.evidence;
   const auto describe = [&](Claim& claim, const Pair& pair) {
     const auto events = pair.both(&Usage::events);
+    const auto labels = pair.map([](const Usage& usage) { return bare_label(*usage.operation); });
     if (pair.match != Match::position) {
       claim.headline = fmt::format("Another kernel serves {}", name_and_count(evidence, pair));
-    } else if (pair.base.operation->label != pair.candidate.operation->label) {
-      claim.headline = fmt::format("{} runs in place of {}", pair.name(), pair.base.operation->label);
+    } else if (labels.base != labels.candidate) {
+      claim.headline = fmt::format("{} runs in place of {}", pair.name(), labels.base);
     } else {
       claim.headline = fmt::format("Other kernels do the work of {}", pair.name());
     }
     claim.evidence = {timing_line(evidence, pair), kernels_line(pair), call_line(evidence, pair)};
-    if (claim.evidence[1] == fmt::format("was {}, now {}", pair.base.operation->label, pair.name()))
+    if (claim.evidence[1] == fmt::format("was {}, now {}", labels.base, labels.candidate))
       claim.evidence[1].clear();  // The headline says it.
     if (pair.match == Match::position && events.differ_by(0.02)) {
       claim.evidence.front() += fmt::format(", in {} launches", arrow(events, format_count));

@@ -85,6 +85,16 @@ void describe_slower(Claim& claim, const Pair& pair, const Evidence& evidence) {
       call_line(evidence, pair)};
   claim.next_step = repro_command(evidence, pair);
   if (!claim.next_step.empty()) return;
+  const auto threads = pair.map(threads_launched);
+  const auto registers =
+      pair.map([](const Usage& usage) { return usage.uses.front().work().launch.registers; });
+  if (registers.base == registers.candidate && threads.smaller() > 0 && threads.differ_by(0.1) &&
+      threads.delta() * pair.time.delta() > 0 && pair.role() != KernelRole::gemm) {
+    claim.evidence.push_back(fmt::format("threads launched {}", ratio_phrase(threads)));
+    claim.next_step =
+        "It runs on more threads: look for a tensor that has grown, or a new launch configuration.";
+    return;
+  }
   claim.next_step = launch.empty() ? "Profile this kernel on both sides with Nsight Compute: its code, or "
                                      "the data that it reads, has changed."
                                    : "Check its launch bounds and the compiler's version; nvcc -Xptxas -v "

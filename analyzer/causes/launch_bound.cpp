@@ -70,9 +70,9 @@ void find_launch_bound(Ledger& ledger) {
   claim.headline = fmt::format("The GPU waits {} for the host, which launches {} {}, not {}",
                                claim.worse ? "longer" : "less", counted(counts.candidate, "operation"),
                                per_step(evidence), format_count(counts.base));
-  claim.evidence = {
-      fmt::format("most of all {}: {} launches", pair.name(), arrow(pair.both(&Usage::events), format_count)),
-      idle_line(evidence)};
+  claim.evidence = {fmt::format("most of all {}: {} launches", pair.name_with_others(),
+                                arrow(pair.both(&Usage::events), format_count)),
+                    idle_line(evidence)};
   claim.next_step = kFewerLaunchesAdvice;
 }
 

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "analyzer/model/plain_text.h"
+#include "analyzer/profile/namesakes.h"
 
 namespace cudiff::comparing {
 namespace {
@@ -163,8 +164,8 @@ std::string site_phrase(const Evidence& evidence, const Site& site, SideId side)
   if (!site[side].longest) side = opposite(side);
   const Approach& approach = site[side];
   const auto& operations = evidence.subjects[side].runs[approach.run]->operations;
-  return fmt::format("between {} and {}", operations[approach.longest->before].label,
-                     operations[approach.longest->after].label);
+  return fmt::format("between {} and {}", bare_label(operations[approach.longest->before]),
+                     bare_label(operations[approach.longest->after]));
 }
 
 std::vector<std::string> largest_rows(const Evidence& evidence, const std::vector<size_t>& pairs) {

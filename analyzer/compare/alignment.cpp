@@ -4,6 +4,7 @@
 #include <map>
 
 #include "analyzer/compare/disjoint_sets.h"
+#include "analyzer/profile/namesakes.h"
 
 namespace cudiff::comparing {
 namespace {
@@ -95,8 +96,8 @@ using Votes = std::vector<std::map<size_t, double>>;
 
 /// "mul" for "strided elementwise mul<float>".
 std::string telling_word(const Pair& pair) {
-  const std::string& label = pair.newest().operation->label;
-  const std::string bare = label.substr(0, std::min(label.find('<'), label.find(" {")));
+  const std::string label = bare_label(*pair.newest().operation);
+  const std::string bare = label.substr(0, label.find('<'));
   return bare.substr(bare.rfind(' ') + 1);
 }
 

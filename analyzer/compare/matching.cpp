@@ -4,6 +4,7 @@
 #include <map>
 
 #include "analyzer/compare/alignment.h"
+#include "analyzer/profile/namesakes.h"
 
 namespace cudiff::comparing {
 namespace {
@@ -80,6 +81,20 @@ Pair split_off(Pair& whole, const Grid& grid, const Subjects& subjects) {
   return part;
 }
 
+void mark_namesakes(std::vector<Pair>& pairs) {
+  std::map<std::string, std::vector<Pair*>> by_label;
+  for (Pair& pair : pairs) {
+    if (pair.kind() == OperationKind::kernel) by_label[bare_label(*pair.newest().operation)].push_back(&pair);
+  }
+  for (const auto& [label, namesakes] : by_label) {
+    if (namesakes.size() < 2) continue;
+    std::vector<std::string_view> keys;
+    for (const Pair* each : namesakes) keys.push_back(each->newest().operation->key);
+    const std::vector<std::string> marks = namesake_marks(keys);
+    for (size_t index = 0; index < marks.size(); ++index) namesakes[index]->mark = marks[index];
+  }
+}
+
 }  // namespace
 
 std::vector<Pair> match_operations(const Subjects& subjects, KernelNames& names) {
@@ -115,6 +130,7 @@ std::vector<Pair> match_operations(const Subjects& subjects, KernelNames& names)
     pair.qualifier.clear();
     measure(pair, subjects, names);
   }
+  mark_namesakes(result);
   return result;
 }
 

@@ -8,7 +8,9 @@
 #include <tuple>
 
 #include "analyzer/compare/noise.h"
+#include "analyzer/model/units.h"
 #include "analyzer/profile/names.h"
+#include "analyzer/profile/namesakes.h"
 #include "analyzer/profile/patterns.h"
 
 namespace cudiff::comparing {
@@ -205,8 +207,15 @@ double Usage::teraflops() const {
 }
 
 std::string Pair::name() const {
-  const std::string& label = newest().operation->label;
+  const std::string label = bare_label(*newest().operation) + mark;
   return qualifier.empty() ? label : label + " " + qualifier;
+}
+
+std::string Pair::name_with_others() const {
+  const Usage& usage = newest();
+  const auto others = std::ranges::count(usage.members, usage.members[usage.lead].run, &Member::run) - 1;
+  return others > 0 && match == Match::position ? name() + " and " + counted(double(others), "other")
+                                                : name();
 }
 
 std::string Pair::range() const {
@@ -226,12 +235,14 @@ bool Pair::kernels_changed() const {
 
 bool Pair::matches(const std::string& pattern) const {
   const auto serves = [&](const Use& use) {
-    return matches_kernel(pattern, use.profile->name_of(*use.variant));
+    const std::string& raw = use.profile->name_of(*use.variant);
+    return (!raw.empty() && matches_text(pattern, raw)) ||
+           (!use.kernel->brief.empty() && matches_text(pattern, use.kernel->brief));
   };
   return matches_text(pattern, name()) || std::ranges::any_of(kSides, [&](SideId side) {
            const Usage& usage = (*this)[side];
-           return usage.present() &&
-                  (matches_text(pattern, usage.operation->label) || std::ranges::any_of(usage.uses, serves));
+           return usage.present() && (matches_text(pattern, bare_label(*usage.operation)) ||
+                                      std::ranges::any_of(usage.uses, serves));
          });
 }
 

@@ -82,6 +82,7 @@ struct Usage {
 /// The same work on both sides, or work that one side alone has.
 struct Pair : Both<Usage> {
   Match match = Match::name;
+  std::string mark;       ///< Tells it from namesakes on either side.
   std::string qualifier;  ///< Tells apart the pairs that one kernel name was split into.
 
   Test time;  ///< In a step.
@@ -103,6 +104,8 @@ struct Pair : Both<Usage> {
   }
   KernelRole role() const;
   std::string name() const;
+  /// Kernels that took one another's place are named after the costliest; this says how many more there are.
+  std::string name_with_others() const;
   std::string range() const;
 
   Both<double> both(double Usage::* figure) const { return {base.*figure, candidate.*figure}; }

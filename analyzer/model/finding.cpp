@@ -15,7 +15,7 @@ constexpr std::array<CauseWords, size_t(Cause::workload_changed) + 1> kCauseWord
     {"kernel_replaced", "Kernel choice"},
     {"precision_changed", "Precision"},
     {"misaligned", "Alignment"},
-    {"extra_gpu_work", "Extra GPU work"},
+    {"extra_gpu_work", "Amount of GPU work"},
     {"pageable_copy", "Pageable copies"},
     {"fragmented_copy", "Fragmented copies"},
     {"slow_copy", "Copy speed"},

@@ -9,45 +9,60 @@
 namespace cudiff {
 namespace {
 
-using NameWords = std::vector<std::string_view>;
-
-/// More words than this would be no easier to read than the full name.
+/// More than this would be no easier to read than the full name.
 constexpr size_t kMostWords = 2;
 constexpr size_t kLongestWord = 32;
+/// Each name is set against the costliest few, so that thousands of instantiations take no quadratic time.
+constexpr size_t kMostRivals = 8;
 
-/// A name that `other` lacks says more than a number does. Empty if `own` has nothing to show.
-std::string_view first_difference(const NameWords& own, const NameWords& other) {
-  const auto lacked = std::ranges::find_if(own, [&](std::string_view word) {
-    return !name_text::is_number(word) && std::ranges::find(other, word) == other.end();
-  });
-  if (lacked != own.end()) return *lacked;
-  const auto differing = std::ranges::mismatch(own, other).in1;
-  return differing == own.end() ? "" : *differing;
+/// "k_off" for "..._segment_k_off_kernel" against "..._segment_k_on_kernel". Empty if that too is long.
+std::string_view differing_part(std::string_view own, std::string_view other) {
+  const size_t at = std::ranges::mismatch(own, other).in1 - own.begin();
+  size_t start = at;
+  for (int parts = 0; start > 0 && name_text::is_word_char(own[start - 1]); --start) {
+    if (own[start - 1] == '_' && ++parts == 2) break;
+  }
+  size_t end = at;
+  while (end < own.size() && own[end] != '_' && name_text::is_word_char(own[end])) ++end;
+  return end - start <= kLongestWord ? own.substr(start, end - start) : "";
 }
 
-void tell_apart(const std::vector<Operation*>& namesakes) {
-  // Each is set against the costliest few, so that thousands of instantiations take no quadratic time.
-  constexpr size_t kMostRivals = 8;
-  std::vector<NameWords> names;
-  names.reserve(namesakes.size());
-  for (const Operation* each : namesakes)
-    names.push_back(name_text::pieces(each->key, name_text::is_word_char));
-  std::map<std::string, int> uses;
-  for (size_t own = 0; own < names.size(); ++own) {
-    NameWords shown;
-    for (size_t rival = 0; rival < std::min(names.size(), kMostRivals) && shown.size() < kMostWords;
-         ++rival) {
-      const std::string_view word = first_difference(names[own], names[rival]).substr(0, kLongestWord);
-      if (!word.empty() && std::ranges::find(shown, word) == shown.end()) shown.push_back(word);
-    }
-    std::string mark = fmt::format("{}", fmt::join(shown, " "));
-    if (const int number = ++uses[mark]; number > 1)
-      mark += fmt::format("{}#{}", mark.empty() ? "" : " ", number);
-    if (!mark.empty()) namesakes[own]->label += " {" + mark + "}";
-  }
+/// A word that `other` lacks says more than a number does. Empty if `own` has nothing readable to show.
+std::string_view first_difference(std::string_view own, std::string_view other) {
+  if (contains(own, "ELi")) return "";  // Mangled: the name was too long for the demangler.
+  const auto words = name_text::pieces(own, name_text::is_word_char);
+  const auto others = name_text::pieces(other, name_text::is_word_char);
+  auto word = std::ranges::find_if(words, [&](std::string_view each) {
+    return !name_text::is_number(each) && std::ranges::find(others, each) == others.end();
+  });
+  if (word == words.end()) word = std::ranges::mismatch(words, others).in1;
+  if (word == words.end()) return "";
+  return word->size() <= kLongestWord ? *word : differing_part(own, other);
 }
 
 }  // namespace
+
+std::vector<std::string> namesake_marks(std::span<const std::string_view> keys) {
+  std::map<std::string_view, std::string> by_key;
+  std::map<std::string, int> uses;
+  std::vector<std::string> marks;
+  for (const std::string_view key : keys) {
+    const auto [entry, is_new] = by_key.try_emplace(key);
+    if (is_new) {
+      std::vector<std::string> shown;
+      for (const std::string_view rival : keys.first(std::min(keys.size(), kMostRivals))) {
+        const std::string word(first_difference(key, rival));
+        if (!word.empty() && shown.size() < kMostWords && std::ranges::count(shown, word) == 0)
+          shown.push_back(word);
+      }
+      if (const int number = ++uses[fmt::format("{}", fmt::join(shown, " "))]; number > 1)
+        shown.push_back(fmt::format("#{}", number));
+      if (!shown.empty()) entry->second = fmt::format(" {{{}}}", fmt::join(shown, ","));
+    }
+    marks.push_back(entry->second);
+  }
+  return marks;
+}
 
 void tell_namesakes_apart(Profile& profile) {
   std::map<std::string, std::vector<Operation*>> by_label;
@@ -56,8 +71,17 @@ void tell_namesakes_apart(Profile& profile) {
       by_label[operation.label].push_back(&operation);
   }
   for (const auto& [label, namesakes] : by_label) {
-    if (namesakes.size() > 1) tell_apart(namesakes);
+    if (namesakes.size() < 2) continue;
+    std::vector<std::string_view> keys;
+    for (const Operation* each : namesakes) keys.push_back(each->key);
+    const std::vector<std::string> marks = namesake_marks(keys);
+    for (size_t index = 0; index < marks.size(); ++index) namesakes[index]->label += marks[index];
   }
+}
+
+std::string bare_label(const Operation& operation) {
+  const bool may_be_marked = operation.kind == OperationKind::kernel && operation.label.ends_with('}');
+  return operation.label.substr(0, may_be_marked ? operation.label.rfind(" {") : std::string::npos);
 }
 
 }  // namespace cudiff

@@ -1,11 +1,24 @@
 #pragma once
 
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
 #include "analyzer/model/profile.h"
 
+/// Different kernels can have one short name. A mark after it then gives the words of the full name that set
+/// each apart, as in "reduce sum<float> {512}". Marks depend on the company, so nothing may be keyed by them.
 namespace cudiff {
 
-/// Where different kernels of the steady steps have one short name, adds to each label the words of its full
-/// name that set it apart: "CatArrayBatchedCopy<float> {3}".
+/// For each of the operations' `keys`, costliest first, a mark with its leading space. Equal keys get equal
+/// marks, and one mark may be empty.
+std::vector<std::string> namesake_marks(std::span<const std::string_view> keys);
+
+/// Marks the labels of the namesakes in the steady steps.
 void tell_namesakes_apart(Profile& profile);
+
+/// The label without its mark.
+std::string bare_label(const Operation& operation);
 
 }  // namespace cudiff

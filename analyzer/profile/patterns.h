@@ -11,9 +11,6 @@ namespace cudiff {
 
 bool matches_text(const std::string& pattern, const std::string& text);
 
-/// The name as recorded, or as reports shorten it.
-bool matches_kernel(const std::string& pattern, const std::string& raw_name);
-
 bool matches_any(const std::vector<std::string>& patterns, const Profile& profile,
                  const Operation& operation);
 

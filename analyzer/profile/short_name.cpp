@@ -106,8 +106,12 @@ std::string shorten_template(std::string_view name) {
     if (type.empty() || floating) type = found;
     if (floating) break;
   }
+  // PyTorch moves elements of any type as so many bytes.
+  const auto opaque = std::ranges::find(words, "OpaqueType");
+  if (std::distance(opaque, words.end()) > 1 && is_number(opaque[1]))
+    return fmt::format("{}<{}-byte>", result, opaque[1]);
   if (title && has_any(name, {"AUnaryFunctor", "BUnaryFunctor", "CUDAFunctorOn"}))
-    return fmt::format("{}<{}{}scalar>", result, type, type.empty() ? "" : ", ");
+    return fmt::format("{}<{}{}scalar>", result, type, type.empty() ? "" : ",");
   return type.empty() ? result : fmt::format("{}<{}>", result, type);
 }
 

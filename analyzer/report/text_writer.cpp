@@ -17,7 +17,7 @@ namespace {
 using document::Tone;
 
 constexpr size_t kBriefItems = 4;
-constexpr size_t kBriefEvidence = 4;
+constexpr size_t kBriefEvidence = 5;
 constexpr size_t kBriefLines = 4;          ///< For one sentence.
 constexpr size_t kDetailedNameWidth = 72;  ///< Even if that makes a table wider than the screen.
 constexpr size_t kNarrowestText = 24;

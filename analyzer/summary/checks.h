@@ -45,6 +45,7 @@ void check_exposed_transfers(Inspection& inspection);
 void check_idle_time(Inspection& inspection);
 void check_allocations(Inspection& inspection);
 void check_alignment(Inspection& inspection);
+void check_plain_fp32(Inspection& inspection);
 void check_layout_changes(Inspection& inspection);
 void check_throttling(Inspection& inspection);
 

@@ -73,7 +73,7 @@ void report_waits(Inspection& inspection, const IdleShare& waits) {
 
 const char* advice_on_stall_before(const Operation& operation) {
   if (operation.direction == CopyDirection::host_to_device)
-    return "the wait is for input: load it ahead (more loader workers, prefetching)";
+    return "the wait is for input: load it ahead (more loader workers, prefetching, pinned memory)";
   if (operation.label.starts_with("cudnn"))
     return "cuDNN builds a plan for each new shape: keep shapes fixed, or try another backend";
   return "profile the host at that place (py-spy, perf)";
@@ -103,7 +103,7 @@ void report_dispatch(Inspection& inspection, const IdleShare& dispatch) {
   if (dispatch.time < 0.2 * inspection.step_time() || !dispatch.is_habit()) return;
   StandingFinding& finding =
       inspection.add(Cause::launch_bound, dispatch.time,
-                     fmt::format("The host launches more slowly than the GPU computes: {}{}",
+                     fmt::format("The GPU often waits for the host's next launch: {}{}",
                                  counted(dispatch.count, "launch", "launches"), inspection.a_step()));
   finding.evidence = {
       fmt::format("each gives the GPU {} of work and leaves it idle for {}",

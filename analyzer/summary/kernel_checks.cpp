@@ -104,6 +104,36 @@ void check_alignment(Inspection& inspection) {
   finding.figures = {{"gpu_ns_per_step", time}};
 }
 
+void check_plain_fp32(Inspection& inspection) {
+  // Small GEMMs are bound by latency. Large ones ran 5 to 8 times as fast in TF32 on an H200; an A100 gains
+  // less.
+  constexpr double kShortestKernel = 100'000;
+  constexpr double kGain = 2.0 / 3;
+  const Profile& profile = inspection.profile();
+  const auto& devices = profile.environment.devices;
+  if (devices.empty() || devices.front().compute_major.value_or(0) < 8) return;
+  const Operation* costliest = nullptr;
+  double time = 0;
+  for (const Operation& operation : profile.operations) {
+    if (operation.kind != OperationKind::gemm && operation.kind != OperationKind::kernel) continue;
+    for (const Variant& variant : operation.variants) {
+      if (variant.steady.count == 0 || variant.steady.mean() < kShortestKernel) continue;
+      const KernelTraits traits = decode_kernel_name(profile.name_of(variant));
+      if (traits.role != KernelRole::gemm || traits.precision != "fp32" || traits.tile.empty()) continue;
+      time += inspection.per_step(double(variant.steady.total));
+      if (!costliest) costliest = &operation;
+    }
+  }
+  if (!inspection.matters(time * kGain)) return;
+  StandingFinding& finding = inspection.add(Cause::precision_changed, time * kGain,
+                                            fmt::format("Large GEMMs take {}{} in fp32, without tensor cores",
+                                                        format_duration(time), inspection.a_step()),
+                                            costliest);
+  finding.evidence = {"most of all " + costliest->label};
+  finding.next = "if the model tolerates it, allow TF32 or use bf16";
+  finding.figures = {{"gpu_ns_per_step", time}};
+}
+
 void check_layout_changes(Inspection& inspection) {
   const Profile& profile = inspection.profile();
   double time = 0;

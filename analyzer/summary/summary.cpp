@@ -51,7 +51,7 @@ std::vector<KernelTotal> kernels_of(const Run& run) {
 std::vector<StandingFinding> inspect(const Profile& profile) {
   Inspection inspection(profile);
   for (const auto check : {check_copies, check_exposed_transfers, check_idle_time, check_allocations,
-                           check_alignment, check_layout_changes, check_throttling}) {
+                           check_alignment, check_plain_fp32, check_layout_changes, check_throttling}) {
     check(inspection);
   }
   return std::move(inspection).findings();

@@ -71,16 +71,6 @@ std::optional<Location> locate(const Subject& subject, size_t run, const Transit
   });
 }
 
-/// A row of kernels that took one another's place is named after the costliest, and says how many more it
-/// has.
-std::string row_name(const Pair& pair) {
-  const Usage& usage = pair.newest();
-  const auto others = std::ranges::count(usage.members, usage.members[usage.lead].run, &Member::run) - 1;
-  return others > 0 && pair.match == Match::position
-             ? pair.name() + " and " + counted(double(others), "other")
-             : pair.name();
-}
-
 std::string details_of(const Use& use) {
   const Work& work = use.work();
   const auto labelled = [](std::string_view label, const std::string& value) {
@@ -145,7 +135,7 @@ std::optional<RowSide> make_row_side(const Subject& subject, const Usage& usage)
 
 OperationRow make_row(const Evidence& evidence, const Pair& pair) {
   OperationRow row{pair.kind(),
-                   row_name(pair),
+                   pair.name_with_others(),
                    pair.range(),
                    pair.match,
                    make_row_side(evidence.subjects.base, pair.base),

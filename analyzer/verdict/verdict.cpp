@@ -9,6 +9,8 @@
 namespace cudiff::comparing {
 namespace {
 
+constexpr double kDwarfing = 10;
+
 /// The reasons that speak for each verdict.
 class Ballot {
  public:
@@ -35,6 +37,7 @@ struct Sums {
   double gpu = 0;              ///< Established.
   double idle = 0;             ///< Established.
   double structural_idle = 0;  ///< The part of `idle` that a change in structure explains.
+  double stall_idle = 0;       ///< The part of `idle` that lies at single places.
   double suspected = 0;
   double other_work = 0;
   double ignored = 0;
@@ -56,6 +59,7 @@ Sums sum_up(const Evidence& evidence, const std::vector<Claim>& claims) {
     } else {
       sums.gpu += claim.gpu;
       if (claim.structural && evidence.subjects.same_tracer) sums.structural_idle += claim.idle;
+      if (claim.cause == Cause::host_gap && evidence.subjects.same_tracer) sums.stall_idle += claim.idle;
       (evidence.subjects.same_tracer ? sums.idle : sums.suspected) += claim.idle;
     }
   }
@@ -102,7 +106,11 @@ void weigh_totals(Ballot& ballot, const Evidence& evidence, const Sums& sums) {
   const bool net_shows_it = sums.idle != 0 && std::abs(net) > step_limit;
 
   // GPU time may be traded for a larger saving in idle time, as when launches are fused.
-  const bool traded = net_shows_it && (gpu_added + sums.structural_idle) * gpu_added < 0;
+  // A stall may be the machine's doing, so it counts only if it dwarfs the GPU's change and the step bears it
+  // out.
+  const bool dwarfed = step && step->certainty() == Certainty::established && gpu_added != 0 &&
+                       sums.stall_idle / gpu_added < -kDwarfing && step->delta() / gpu_added < -kDwarfing;
+  const bool traded = net_shows_it && (dwarfed || (gpu_added + sums.structural_idle) * gpu_added < 0);
   const bool gpu_says_it = gpu_added * net > 0 && std::abs(gpu_added) > std::abs(sums.idle);
   if (net_shows_it && !gpu_says_it && !ballot.has(net > 0 ? Verdict::regression : Verdict::improvement)) {
     ballot.add_change(
@@ -120,8 +128,7 @@ void weigh_totals(Ballot& ballot, const Evidence& evidence, const Sums& sums) {
                           beyond(gpu_added, gpu.base)));
     if (step && step->delta() < 0 && gpu_added > 0 && ballot.has(Verdict::improvement)) {
       ballot.add(Verdict::regression,
-                 "The step is shorter, but nothing in the GPU's work accounts for that, so it may be the "
-                 "host's doing.");
+                 "The step is shorter only through less idle time, which differs from host to host.");
     }
   } else if (gpu_added * net < 0) {
     ballot.add_change(net > 0, fmt::format("GPU time is {}, but the change in idle time outweighs that.",

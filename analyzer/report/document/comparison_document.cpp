@@ -48,6 +48,19 @@ bool gpu_time_leads(const Comparison& comparison) {
   return decided && comparison.step->shift != decisive && comparison.gpu_time->shift == decisive;
 }
 
+/// The time that the established findings add, where that decided the verdict and neither total shows it.
+std::optional<double> decisive_findings(const Comparison& comparison) {
+  const bool worse = comparison.verdict == Verdict::regression;
+  if (!comparison.step || (!worse && comparison.verdict != Verdict::improvement)) return std::nullopt;
+  if (comparison.step->shift == (worse ? Shift::up : Shift::down) || gpu_time_leads(comparison))
+    return std::nullopt;
+  double added = 0;
+  for (const Finding& finding : comparison.findings)
+    added += finding.established ? finding.delta_ns_per_step.value_or(0) : 0;
+  const bool decides = (worse ? added : -added) > comparison.threshold * comparison.step->base;
+  return decides ? std::optional(added) : std::nullopt;
+}
+
 /// Empty unless a step has several round trips; with one, it is much the same as the step.
 std::string round_trips_text(const Side& base, const Side& candidate) {
   const auto has_several = [](const Side& side) {
@@ -67,7 +80,13 @@ void add_main_figures(Document& document, const Comparison& comparison) {
     if (change) document.remarks.push_back({label, change_text(*change, format_duration)});
   };
   const bool steps = compares_steps(comparison);
-  if (!gpu_time_leads(comparison)) {
+  if (const std::optional<double> added = decisive_findings(comparison)) {
+    document.headline =
+        fmt::format("findings {}{}  {}", format_signed_duration(*added), steps ? " a step" : "",
+                    format_signed_percent(*added / comparison.step->base));
+    add(steps ? "Step" : "Whole run", comparison.step);
+    add("GPU time", comparison.gpu_time);
+  } else if (!gpu_time_leads(comparison)) {
     document.headline = (steps ? "step " : "whole run ") + change_text(*comparison.step, format_duration);
     add("GPU time", comparison.gpu_time);
   } else if (comparison.gpu_time) {

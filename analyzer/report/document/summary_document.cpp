@@ -75,8 +75,9 @@ std::string startup_text(const Profile& profile) {
 
 std::string round_trip_text(const Distribution& latency) {
   if (latency.count == 0 || !latency.quantile(0.99)) return "";
-  return fmt::format("{} that block the host: p50 {}, p99 {}", format_count(double(latency.count)),
-                     format_duration(*latency.quantile(0.5)), format_duration(*latency.quantile(0.99)));
+  return fmt::format("{} from a launch to the end of a wait: p50 {}, p99 {}",
+                     format_count(double(latency.count)), format_duration(*latency.quantile(0.5)),
+                     format_duration(*latency.quantile(0.99)));
 }
 
 void add_run_remarks(Document& document, const SummaryReport& report) {

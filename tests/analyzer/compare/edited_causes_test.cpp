@@ -66,6 +66,22 @@ TEST(EditedCause, LaunchesThatCostTheHostLittleLeaveNoStallWhenTheyGo) {
   for (const comparing::Site& site : evidence.host.sites) EXPECT_LE(site.stall, 0);
 }
 
+TEST(EditedCause, AStallThatIsGoneHidesNoSlowerKernelsOfItsOwnSize) {
+  EditedRun stalling = EditedRun::mlp();
+  stalling.each_step([](std::vector<Call>& step) { step.front().pause += 9000 * kUs; });
+  const auto slower = EditedRun::mlp().slow_down("gemm", 2).run();
+  const Comparison comparison = checked_comparison({stalling.run()}, {slower});
+  EXPECT_LT(comparison.step->delta(), 0);
+  EXPECT_EQ(comparison.verdict, Verdict::regression) << text_of(comparison);
+}
+
+TEST(EditedCause, AKernelOnMoreThreadsIsNotPutDownToTheCompiler) {
+  EditedRun larger = EditedRun::mlp().slow_down("multi_tensor", 6);
+  larger.each_call([](Call& call) { call.work.launch.grid[0] *= call.launches("multi_tensor") ? 6 : 1; });
+  const Comparison comparison = expect_regression(EditedRun::mlp().run(), larger.run(), Cause::kernel_slower);
+  EXPECT_THAT(comparison.findings.front().next_step, HasSubstr("a tensor that has grown"));
+}
+
 TEST(EditedCause, AFindingThatIsDwarfedWaitsForDetailsUnlessItCouldDecide) {
   const auto shown_in_brief = [](double new_kernel) {
     const std::vector base{EditedRun::mlp().run()};

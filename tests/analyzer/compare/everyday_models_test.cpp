@@ -3,6 +3,7 @@
 
 #include "analyzer/import/load.h"
 #include "analyzer/profile/kernel_traits.h"
+#include "analyzer/summary/summary.h"
 #include "tests/analyzer/compare/comparing.h"
 #include "tests/support/paths.h"
 
@@ -38,6 +39,22 @@ TEST(EverydayModel, HostTimeAroundAPageableCopyIsTheCopys) {
               lacks_cause(Cause::host_gap));
 }
 
+TEST(EverydayModel, SlowerCopiesDoNotFailAStepThatIsSeveralTimesAsFast) {
+  const Comparison comparison =
+      checked_comparison({model_run("resnet-no_workers")}, {model_run("resnet-unpinned")});
+  EXPECT_EQ(comparison.verdict, Verdict::improvement) << text_of(comparison);
+  EXPECT_THAT(comparison.reasons, Contains(HasSubstr("GPU time is up")));
+}
+
+TEST(EverydayModel, InPlainFp32IsToldOfTf32) {
+  const auto mentions_tf32 = [](const char* name) {
+    return std::ranges::count(summarize(model_run(name)).findings, "precision_changed",
+                              &StandingFinding::cause);
+  };
+  EXPECT_EQ(mentions_tf32("flax-no_tf32"), 1);
+  EXPECT_EQ(mentions_tf32("flax-base"), 0);
+}
+
 TEST(EverydayModel, HostTimeAroundFreeingIsTheChurns) {
   const Comparison comparison = model_regression("generation", "empty_cache", Cause::allocation_churn);
   EXPECT_THAT(comparison.findings, lacks_cause(Cause::host_gap));
@@ -48,6 +65,9 @@ TEST(EverydayModel, AWaitThatFindsTheGpuIdleIsNotBlamedForRecomputation) {
   const Comparison comparison = model_regression("transformer", "checkpointing", Cause::extra_gpu_work);
   EXPECT_THAT(text_of(comparison.findings.front()),
               AllOf(HasSubstr("A part of the model runs more often"), HasSubstr("checkpointing")));
+  std::set<std::string> names;
+  for (const OperationRow& row : comparison.operations)
+    EXPECT_TRUE(names.insert(row.name).second) << row.name;
   for (const Finding& finding : comparison.findings) {
     if (finding.cause == Cause::extra_sync) {
       EXPECT_LT(*finding.delta_ns_per_step, 1000 * kUs);
@@ -61,7 +81,7 @@ TEST(EverydayModel, APlanForEachShapeOutweighsAFasterKernel) {
   EXPECT_THAT(comparison.reasons, Contains(HasSubstr("GPU time is down")));
   EXPECT_THAT(text_of(comparison), Not(HasSubstr("Make the call once")));
 
-  // The stall alone must decide it, since it comes and goes with the kernel after it.
+  // The stall alone must decide it, since it dwarfs the change in GPU time.
   const CompareOptions no_calls{.ignored_operations = {"cuKernel*", "cuLibrary*"}};
   EXPECT_EQ(
       checked_comparison({model_run("generation-cudnn_attention")}, {model_run("generation-base")}, no_calls)
@@ -78,6 +98,8 @@ TEST(EverydayModel, GeneratingMoreTokensIsNoChange) {
 TEST(EverydayModel, APoolOfKernelsHasNoRateAndShowsTheOneThatWent) {
   const Comparison comparison = model_regression("transformer", "eager_attention", Cause::kernel_replaced);
   const Finding& finding = comparison.findings.front();
+  EXPECT_THAT(text_of(finding),
+              HasSubstr("in 16 -> 96 launches"));  // Four layers, of four fused kernels each.
   const OperationRow& pool = comparison.operations.at(finding.rows.front());
   EXPECT_FALSE(pool.candidate.value().tflops);
   const auto fused = std::ranges::find_if(

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "analyzer/profile/kernel_traits.h"
+#include "analyzer/profile/namesakes.h"
 
 namespace cudiff {
 namespace {
@@ -53,7 +54,9 @@ TEST(KernelNames, AreShortenedToWhatTheyCompute) {
        "std::array<char*, 3ul> >(int)",
        "elementwise add<bf16>"},
       {"void at::native::vectorized_elementwise_kernel<4, at::native::CUDAFunctorOnSelf_add<float> >(int)",
-       "elementwise add<float, scalar>"},
+       "elementwise add<float,scalar>"},
+      {"void at::native::CatArrayBatchedCopy<at::native::OpaqueType<2u>, unsigned int, 4>(int)",
+       "CatArrayBatchedCopy<2-byte>"},
       {"void at::native::reduce_kernel<512, 1, at::native::ReduceOp<float, at::native::MeanOps<float> > "
        ">(int)",
        "reduce mean<float>"},
@@ -72,6 +75,17 @@ TEST(KernelNames, AreShortenedToWhatTheyCompute) {
   };
   for (const auto& [raw, expected] : names) EXPECT_EQ(short_kernel_name(raw), expected);
   EXPECT_EQ(short_kernel_name(std::string(2000, 'x')).size(), 80);
+}
+
+TEST(KernelNames, OfNamesakesAreMarkedByWhatDiffers) {
+  using Marks = std::vector<std::string>;
+  const auto marks = [](const std::vector<std::string_view>& keys) { return namesake_marks(keys); };
+  EXPECT_EQ(marks({"f<4,Load>", "f<2,Cast>", "f<4,Load>"}), (Marks{" {Load}", " {Cast}", " {Load}"}));
+  EXPECT_EQ(marks({"f<128>", "f<512>"}), (Marks{" {128}", " {512}"}));
+  EXPECT_EQ(marks({"xmma_wgrad_indexed_implicit_segment_k_on_kernel",
+                   "xmma_wgrad_indexed_implicit_segment_k_off_kernel"}),
+            (Marks{" {k_on}", " {k_off}"}));
+  EXPECT_EQ(marks({"_Z1fILi64ELi64EEvv", "_Z1fILi64ELi32EEvv"}), (Marks{"", " {#2}"}));
 }
 
 TEST(KernelNames, OfLibrariesAreDecoded) {
