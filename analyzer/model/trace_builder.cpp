@@ -4,6 +4,8 @@
 #include <numeric>
 #include <utility>
 
+#include "analyzer/model/nearly_sorted.h"
+
 namespace cudiff {
 namespace {
 
@@ -12,6 +14,14 @@ Index intern_into(const Value& value, std::vector<Value>& table, std::map<Value,
   const auto [entry, is_new] = ids.try_emplace(value, static_cast<Index>(table.size()));
   if (is_new) table.push_back(value);
   return entry->second;
+}
+
+/// For values that mostly repeat the `latest` one.
+template <typename Value>
+Index intern_repeated(const Value& value, std::vector<Value>& table, std::map<Value, Index>& ids,
+                      Index& latest) {
+  if (latest >= table.size() || table[latest] != value) latest = intern_into(value, table, ids);
+  return latest;
 }
 
 /// Replaces each id below `count` by `new_id` of it.
@@ -30,7 +40,7 @@ std::vector<Index> sorted_rows(size_t count, Before before) {
   if (row >= count) return {};
   std::vector<Index> order(count);
   std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(), before);
+  sort_nearly_sorted(std::span(order), before);
   return order;
 }
 
@@ -146,10 +156,12 @@ Index TraceBuilder::problem(const Problem& value) {
 }
 
 Index TraceBuilder::stream(int device, int64_t id) {
-  return intern_into(Stream{device, id}, trace_.streams, stream_ids_);
+  return intern_repeated(Stream{device, id}, trace_.streams, stream_ids_, latest_stream_);
 }
 
-Index TraceBuilder::thread(int64_t id) { return intern_into(id, trace_.threads, thread_ids_); }
+Index TraceBuilder::thread(int64_t id) {
+  return intern_repeated(id, trace_.threads, thread_ids_, latest_thread_);
+}
 
 void TraceBuilder::reserve(size_t gpu_events, size_t api_calls) {
   const auto reserve_all = [](size_t rows, auto&... columns) { (columns.reserve(rows), ...); };
@@ -168,8 +180,9 @@ bool TraceBuilder::is_timed(Nanoseconds start, Nanoseconds duration) {
   return timed;
 }
 
-void TraceBuilder::add_gpu_event(Nanoseconds start, Nanoseconds duration, Index work, Index stream,
-                                 Correlation correlation, Index problem) {
+// These run for every event, and GCC would leave each push_back a call.
+[[gnu::flatten]] void TraceBuilder::add_gpu_event(Nanoseconds start, Nanoseconds duration, Index work,
+                                                  Index stream, Correlation correlation, Index problem) {
   if (!is_timed(start, duration)) return;
   GpuEvents& gpu = trace_.gpu;
   gpu.start.push_back(start);
@@ -180,8 +193,8 @@ void TraceBuilder::add_gpu_event(Nanoseconds start, Nanoseconds duration, Index 
   gpu.problem.push_back(problem);
 }
 
-void TraceBuilder::add_api_call(Nanoseconds start, Nanoseconds duration, StringId name, Index thread,
-                                Correlation correlation) {
+[[gnu::flatten]] void TraceBuilder::add_api_call(Nanoseconds start, Nanoseconds duration, StringId name,
+                                                 Index thread, Correlation correlation) {
   if (!is_timed(start, duration)) return;
   ApiCalls& api = trace_.api;
   api.start.push_back(start);
@@ -191,8 +204,8 @@ void TraceBuilder::add_api_call(Nanoseconds start, Nanoseconds duration, StringI
   api_correlations_.push_back(correlation);
 }
 
-void TraceBuilder::add_range(Nanoseconds start, Nanoseconds duration, StringId name, Index thread,
-                             RangeKind kind, Index problem) {
+[[gnu::flatten]] void TraceBuilder::add_range(Nanoseconds start, Nanoseconds duration, StringId name,
+                                              Index thread, RangeKind kind, Index problem) {
   if (!is_timed(start, duration)) return;
   HostRanges& ranges = trace_.ranges;
   ranges.start.push_back(start);

@@ -54,6 +54,8 @@ class TraceBuilder {
   std::map<Problem, Index> problem_ids_;
   std::map<Stream, Index> stream_ids_;
   std::map<int64_t, Index> thread_ids_;
+  Index latest_stream_ = 0;
+  Index latest_thread_ = 0;
 };
 
 }  // namespace cudiff

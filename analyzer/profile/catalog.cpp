@@ -61,6 +61,7 @@ Index Catalog::find_sort(Index row) const {
 }
 
 void Catalog::count_sorts() {
+  sort_of_row_.resize(trace_.gpu.size());
   for (Index row = 0; row < trace_.gpu.size(); ++row) {
     Index index = find_sort(row);
     if (index == kNoIndex) {
@@ -69,6 +70,7 @@ void Catalog::count_sorts() {
       sorts_.push_back({.work = key.work, .problem = key.problem, .device = key.device, .first_row = row});
       (first_of_work_[key.work] == kNoIndex ? first_of_work_[key.work] : other_sorts_[key]) = index;
     }
+    sort_of_row_[row] = index;
     ++sorts_[index].count;
     sorts_[index].total = saturating_sum(sorts_[index].total, trace_.gpu.duration[row]);
   }

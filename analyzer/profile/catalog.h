@@ -21,7 +21,7 @@ class Catalog {
   Catalog(const Trace& trace, const Launches& launches, const HostCalls& calls, const StepPlan& plan,
           NameTable& names, Profile& profile);
 
-  Entry of_row(Index row) const { return sorts_[find_sort(row)].entry; }
+  Entry of_row(Index row) const { return sorts_[sort_of_row_[row]].entry; }
   /// For outermost calls.
   Entry of_call(Index call) const { return of_call_name_[trace_.api.name[call]]; }
   const std::vector<Entry>& by_call_name() const { return of_call_name_; }
@@ -57,7 +57,8 @@ class Catalog {
   Index operation_for(Operation identity, Profile& profile);
 
   const Trace& trace_;
-  std::vector<Sort> sorts_;           ///< In order of first use.
+  std::vector<Sort> sorts_;  ///< In order of first use.
+  std::vector<Index> sort_of_row_;
   std::vector<Index> first_of_work_;  ///< Most works have one sort, and need no hashing.
   std::unordered_map<SortKey, Index, SortHash> other_sorts_;
   std::unordered_map<std::string, Index> operation_ids_;

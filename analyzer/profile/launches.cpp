@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "analyzer/model/nearly_sorted.h"
+
 namespace cudiff {
 
 Launches::Launches(const Trace& trace) : trace_(trace), rows_(trace.gpu.size()) {
@@ -15,7 +17,7 @@ Launches::Launches(const Trace& trace) : trace_(trace), rows_(trace.gpu.size()) 
   const auto before = [&](Index a, Index b) {
     return unlinked == 0 ? trace.gpu.call[a] < trace.gpu.call[b] : time_of_row(a) < time_of_row(b);
   };
-  if (!std::ranges::is_sorted(rows_, before)) std::ranges::stable_sort(rows_, before);
+  sort_nearly_sorted(std::span(rows_), before);
 }
 
 Nanoseconds Launches::time_of_row(Index row) const {

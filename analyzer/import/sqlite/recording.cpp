@@ -6,6 +6,7 @@
 
 #include "analyzer/import/common/finishing.h"
 #include "analyzer/import/common/spelling.h"
+#include "analyzer/import/sqlite/id_map.h"
 #include "analyzer/model/trace_builder.h"
 #include "collector/format/schema.h"
 
@@ -54,7 +55,7 @@ class RecordingReader {
                      tables_.expect_rows({"api_events"}));
     tables_.expect_rows({"range_events"});
     tables_.scan("strings", {"id", "text"},
-                 [&](const TableRecord& row) { strings_[row[0]] = builder_.string(row.text(1)); });
+                 [&](const TableRecord& row) { strings_.set(row[0], builder_.string(row.text(1))); });
     read_problems();
     read_kernels();
     read_transfers();
@@ -96,25 +97,25 @@ class RecordingReader {
                   "alignment_a", "alignment_b", "alignment_c",
                   "beta_is_zero", "row_major", "epilogue", "workspace_bytes", "algorithm",
                   "?fast_accumulation"},
-                 [&](const TableRecord& row) { problems_[row[0]] = builder_.problem(stored_problem(row)); });
+                 [&](const TableRecord& row) { problems_.set(row[0], builder_.problem(stored_problem(row))); });
     // clang-format on
     tables_.scan("gemm_graph_nodes", {"graph_node", "problem"},
-                 [&](const TableRecord& row) { graph_problems_[row[0]] = referenced(problems_, row[1]); });
+                 [&](const TableRecord& row) { graph_problems_[row[0]] = problems_.at(row[1]); });
   }
 
   void read_kernels() {
-    std::unordered_map<int64_t, KernelConfig> configs;
+    IdMap<KernelConfig> configs;
     tables_.scan("kernel_configs",
                  {"grid_x", "grid_y", "grid_z", "block_x", "block_y", "block_z", "registers",
                   "static_shared_bytes", "dynamic_shared_bytes", "local_bytes", "id", "name"},
                  [&](const TableRecord& row) {
-                   configs[row[10]].work = {.name = referenced(strings_, row[11]),
-                                            .launch = launch_shape_at(row, 0)};
+                   configs.set(row[10],
+                               {.work = {.name = strings_.at(row[11]), .launch = launch_shape_at(row, 0)}});
                  });
     tables_.scan("kernel_events",
                  {"start", "duration", "device", "stream", "correlation", "graph_node", "config"},
                  [&](const TableRecord& row) {
-                   KernelConfig& config = referenced(configs, row[6]);
+                   KernelConfig& config = configs.at(row[6]);
                    config.work.in_graph = is_in_graph(row);
                    Index& id = config.ids[config.work.in_graph];
                    if (id == kNoIndex) id = builder_.work(config.work);
@@ -143,18 +144,18 @@ class RecordingReader {
   void read_host_events() {
     tables_.scan("api_events", {"start", "duration", "thread", "name", "correlation"},
                  [&](const TableRecord& row) {
-                   builder_.add_api_call(row[0], duration_of(row), referenced(strings_, row[3]),
+                   builder_.add_api_call(row[0], duration_of(row), strings_.at(row[3]),
                                          builder_.thread(row[2]), Correlation(row[4]));
                  });
     tables_.scan("range_events", {"start", "duration", "thread", "name"}, [&](const TableRecord& row) {
-      builder_.add_range(row[0], duration_of(row), row.is_null(3) ? 0 : referenced(strings_, row[3]),
+      builder_.add_range(row[0], duration_of(row), row.is_null(3) ? 0 : strings_.at(row[3]),
                          builder_.thread(row[2]), RangeKind::annotation);
     });
     std::vector<StringId> functions;
     for (const Problem& problem : builder_.trace().problems)
       functions.push_back(builder_.string(problem.call.function));
     tables_.scan("gemm_events", {"start", "duration", "thread", "problem"}, [&](const TableRecord& row) {
-      const Index problem = referenced(problems_, row[3]);
+      const Index problem = problems_.at(row[3]);
       builder_.add_range(row[0], duration_of(row), functions[problem], builder_.thread(row[2]),
                          RangeKind::library_call, problem);
     });
@@ -167,8 +168,8 @@ class RecordingReader {
 
   TableReader& tables_;
   TraceBuilder builder_;
-  std::unordered_map<int64_t, StringId> strings_;
-  std::unordered_map<int64_t, Index> problems_;
+  IdMap<StringId> strings_;
+  IdMap<Index> problems_;
   std::unordered_map<int64_t, Index> graph_problems_;
 };
 
