@@ -105,10 +105,8 @@ void claim_repeated_part(Ledger& ledger, bool worse) {
     return pair.two_sided() && pair.count_changed && is_extra(pair) && (pair.added() > 0) == worse &&
            evidence.certainty(pair) == Certainty::established;
   });
-  const auto mathematics = std::ranges::count_if(pairs, [&](size_t index) {
-    const KernelRole role = evidence.pairs[index].role();
-    return role == KernelRole::gemm || role == KernelRole::convolution || role == KernelRole::attention;
-  });
+  const auto mathematics = std::ranges::count_if(
+      pairs, [&](size_t index) { return is_library_math(evidence.pairs[index].role()); });
   if (pairs.size() < kFewestOperations || mathematics < 2) return;
   Claim& claim = ledger.open(Cause::extra_gpu_work, worse);
   for (const size_t pair : pairs) ledger.take_pair(claim, pair);

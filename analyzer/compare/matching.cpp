@@ -82,17 +82,11 @@ Pair split_off(Pair& whole, const Grid& grid, const Subjects& subjects) {
 }
 
 void mark_namesakes(std::vector<Pair>& pairs) {
-  std::map<std::string, std::vector<Pair*>> by_label;
-  for (Pair& pair : pairs) {
-    if (pair.kind() == OperationKind::kernel) by_label[bare_label(*pair.newest().operation)].push_back(&pair);
-  }
-  for (const auto& [label, namesakes] : by_label) {
-    if (namesakes.size() < 2) continue;
-    std::vector<std::string_view> keys;
-    for (const Pair* each : namesakes) keys.push_back(each->newest().operation->key);
-    const std::vector<std::string> marks = namesake_marks(keys);
-    for (size_t index = 0; index < marks.size(); ++index) namesakes[index]->mark = marks[index];
-  }
+  std::vector<const Operation*> leads;
+  leads.reserve(pairs.size());
+  for (const Pair& pair : pairs) leads.push_back(pair.newest().operation);
+  const std::vector<std::string> marks = marks_among(leads);
+  for (size_t index = 0; index < marks.size(); ++index) pairs[index].mark = marks[index];
 }
 
 }  // namespace

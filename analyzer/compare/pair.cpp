@@ -235,9 +235,7 @@ bool Pair::kernels_changed() const {
 
 bool Pair::matches(const std::string& pattern) const {
   const auto serves = [&](const Use& use) {
-    const std::string& raw = use.profile->name_of(*use.variant);
-    return (!raw.empty() && matches_text(pattern, raw)) ||
-           (!use.kernel->brief.empty() && matches_text(pattern, use.kernel->brief));
+    return matches_kernel(pattern, use.profile->name_of(*use.variant), use.kernel->brief);
   };
   return matches_text(pattern, name()) || std::ranges::any_of(kSides, [&](SideId side) {
            const Usage& usage = (*this)[side];

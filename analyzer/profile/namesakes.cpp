@@ -12,7 +12,7 @@ namespace {
 /// More than this would be no easier to read than the full name.
 constexpr size_t kMostWords = 2;
 constexpr size_t kLongestWord = 32;
-/// Each name is set against the costliest few, so that thousands of instantiations take no quadratic time.
+/// Each name is set against the first few, so that thousands of instantiations take no quadratic time.
 constexpr size_t kMostRivals = 8;
 
 /// "k_off" for "..._segment_k_off_kernel" against "..._segment_k_on_kernel". Empty if that too is long.
@@ -29,7 +29,7 @@ std::string_view differing_part(std::string_view own, std::string_view other) {
 
 /// A word that `other` lacks says more than a number does. Empty if `own` has nothing readable to show.
 std::string_view first_difference(std::string_view own, std::string_view other) {
-  if (contains(own, "ELi")) return "";  // Mangled: the name was too long for the demangler.
+  if (contains(own, "ELi")) return "";  // Still mangled, so its words mean nothing.
   const auto words = name_text::pieces(own, name_text::is_word_char);
   const auto others = name_text::pieces(other, name_text::is_word_char);
   auto word = std::ranges::find_if(words, [&](std::string_view each) {
@@ -64,19 +64,31 @@ std::vector<std::string> namesake_marks(std::span<const std::string_view> keys) 
   return marks;
 }
 
-void tell_namesakes_apart(Profile& profile) {
-  std::map<std::string, std::vector<Operation*>> by_label;
-  for (Operation& operation : profile.operations) {
-    if (operation.kind == OperationKind::kernel && operation.steady.count > 0)
-      by_label[operation.label].push_back(&operation);
+std::vector<std::string> marks_among(std::span<const Operation* const> operations) {
+  std::map<std::string, std::vector<size_t>> by_label;
+  for (size_t place = 0; place < operations.size(); ++place) {
+    const Operation* operation = operations[place];
+    if (operation && operation->kind == OperationKind::kernel)
+      by_label[bare_label(*operation)].push_back(place);
   }
-  for (const auto& [label, namesakes] : by_label) {
-    if (namesakes.size() < 2) continue;
+  std::vector<std::string> marks(operations.size());
+  for (const auto& [label, places] : by_label) {
+    if (places.size() < 2) continue;
     std::vector<std::string_view> keys;
-    for (const Operation* each : namesakes) keys.push_back(each->key);
-    const std::vector<std::string> marks = namesake_marks(keys);
-    for (size_t index = 0; index < marks.size(); ++index) namesakes[index]->label += marks[index];
+    for (const size_t place : places) keys.push_back(operations[place]->key);
+    const std::vector<std::string> found = namesake_marks(keys);
+    for (size_t index = 0; index < places.size(); ++index) marks[places[index]] = found[index];
   }
+  return marks;
+}
+
+void tell_namesakes_apart(Profile& profile) {
+  std::vector<const Operation*> steady;
+  steady.reserve(profile.operations.size());
+  for (const Operation& operation : profile.operations)
+    steady.push_back(operation.steady.count > 0 ? &operation : nullptr);
+  const std::vector<std::string> marks = marks_among(steady);
+  for (size_t index = 0; index < marks.size(); ++index) profile.operations[index].label += marks[index];
 }
 
 std::string bare_label(const Operation& operation) {

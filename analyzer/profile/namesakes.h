@@ -11,9 +11,13 @@
 /// each apart, as in "reduce sum<float> {512}". Marks depend on the company, so nothing may be keyed by them.
 namespace cudiff {
 
-/// For each of the operations' `keys`, costliest first, a mark with its leading space. Equal keys get equal
+/// For each of the operations' `keys`, a mark with its leading space. Equal keys get equal
 /// marks, and one mark may be empty.
 std::vector<std::string> namesake_marks(std::span<const std::string_view> keys);
+
+/// The mark of each of `operations` among those that share its label. Empty for all but kernels, and for
+/// null.
+std::vector<std::string> marks_among(std::span<const Operation* const> operations);
 
 /// Marks the labels of the namesakes in the steady steps.
 void tell_namesakes_apart(Profile& profile);

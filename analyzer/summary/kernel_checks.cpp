@@ -105,8 +105,7 @@ void check_alignment(Inspection& inspection) {
 }
 
 void check_plain_fp32(Inspection& inspection) {
-  // Small GEMMs are bound by latency. Large ones ran 5 to 8 times as fast in TF32 on an H200; an A100 gains
-  // less.
+  // Small GEMMs are bound by latency. Large ones ran 5 to 8 times as fast in TF32 on an H200; assume 3.
   constexpr double kShortestKernel = 100'000;
   constexpr double kGain = 2.0 / 3;
   const Profile& profile = inspection.profile();
