@@ -221,7 +221,12 @@ def main():
         worker += ["double_workloads" if arguments.doubles else "torch_workloads", arguments.build]
         with open(f"{scratch}/log", "w") as log:
             workers = [
-                subprocess.Popen([*prefix, *worker, mode], stdout=log, stderr=log, start_new_session=True)
+                subprocess.Popen(
+                    [*prefix, *worker, mode, *arguments.workloads],
+                    stdout=log,
+                    stderr=log,
+                    start_new_session=True,
+                )
                 for mode, (prefix, _) in modes.items()
             ]
         signal.signal(

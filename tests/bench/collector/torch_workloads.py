@@ -1,6 +1,7 @@
 """What overhead.py times on a GPU."""
 
 import ctypes
+import functools
 import time
 from collections.abc import Callable
 
@@ -21,6 +22,7 @@ def training(model, loss):
     return step
 
 
+@functools.cache
 def lstm():
     cells = nn.ModuleList(nn.LSTMCell(650, 650, device="cuda") for _ in range(2))
     inputs = torch.randn(35, 32, 650, device="cuda")
@@ -37,6 +39,7 @@ def lstm():
     return training(cells, loss)
 
 
+@functools.cache
 def transformer():
     options = {"device": "cuda", "dtype": torch.bfloat16}
     model = nn.Sequential(
@@ -59,11 +62,10 @@ def seconds_each(action, repeats):
 def timers(build: str, mode: str) -> dict[str, Callable[[], float]]:
     torch.manual_seed(0)  # A GPU's power, and so its clock, depends on the values that it multiplies.
     launch = ctypes.CDLL(f"{build}/lib/libempty_launches.so").launch_empty_kernels
-    lstm_step, transformer_step = lstm(), transformer()
     if mode == "torch.profiler":
         torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]).start()
     return {
-        "lstm": lambda: seconds_each(lstm_step, 2),
+        "lstm": lambda: seconds_each(lstm(), 2),
         "empty": lambda: seconds_each(lambda: launch(ctypes.c_long(2500)), 3) / 2500,
-        "transformer": lambda: seconds_each(transformer_step, 2),
+        "transformer": lambda: seconds_each(transformer(), 2),
     }

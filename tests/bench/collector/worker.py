@@ -1,4 +1,4 @@
-"""worker.py SOCKET MODULE BUILD MODE: the timed side of overhead.py.
+"""worker.py SOCKET MODULE BUILD MODE WORKLOAD...: the timed side of overhead.py.
 
 It imports the module with the workloads once, and forks a fresh process for each round.
 """
@@ -31,12 +31,13 @@ def serve_round(address: str, mode: str, timers: dict[str, Callable[[], float]])
 
 
 def main() -> None:
-    address, module, build, mode = sys.argv[1:]
+    address, module, build, mode, *wanted = sys.argv[1:]
     workloads = importlib.import_module(module)
     with Client(address) as coordinator:
         while coordinator.recv():
             if (child := os.fork()) == 0:
-                serve_round(address, mode, workloads.timers(build, mode))
+                timers = workloads.timers(build, mode)
+                serve_round(address, mode, {name: timers[name] for name in wanted})
                 os._exit(0)
             if status := os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]):
                 sys.exit(f"{mode}: the job ended with status {status}")
