@@ -74,6 +74,13 @@ TEST_F(Windows, LeaveOutACallThatOutlastsThemAndKeepTheNext) {
               ElementsAre("cudaLaunchKernel_v7000|5"));
 }
 
+TEST_F(Windows, KeepCorrelationsAfterOneClosedDuringADriverCall) {
+  record_quietly("init slow_launch:800 launch:5", {"CUDIFF_DURATION=600ms", "CUDIFF_EVERY=700ms"});
+  EXPECT_THAT(
+      rows("SELECT count(*), count(DISTINCT correlation) FROM kernels JOIN api_calls USING (correlation)"),
+      ElementsAre("0|0", "5|5"));
+}
+
 TEST_F(Windows, KeepTheCallsOfManyThreads) {
   record_quietly("init crowd:100", {"CUDIFF_DURATION=1h"});
   EXPECT_THAT(rows("SELECT count(*), count(DISTINCT thread) FROM api_calls"), ElementsAre("1000|100"));

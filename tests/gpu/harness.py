@@ -58,6 +58,14 @@ class Recording:
     def is_whole(self):
         return [self.meta[key] for key in ("complete", "dropped_records", "untimed_records")] == [1, 0, 0]
 
+    def launches_without_call(self):
+        """Counts too those that share a call, but for a graph's."""
+        return self.value(
+            "SELECT (SELECT count(*) FROM "
+            "(SELECT correlation FROM kernels EXCEPT SELECT correlation FROM api_calls)) + "
+            "(SELECT count(*) - count(DISTINCT correlation) FROM kernels WHERE graph IS NULL)"
+        )
+
     def gemm_shapes(self):
         return set(self.rows("SELECT m, n, k, batch, transpose_a || transpose_b FROM gemm_kernels"))
 

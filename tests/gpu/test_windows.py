@@ -18,7 +18,6 @@ from harness import (
 )
 
 GRAPH_KERNELS = "SELECT count(*) FROM kernels WHERE graph IS NOT NULL"
-LAUNCHES_WITHOUT_CALL = "SELECT correlation FROM kernels EXCEPT SELECT correlation FROM api_calls"
 
 
 def test_graph_captured_before_the_delay_ends_has_no_shapes_and_a_warning(tmp_path):
@@ -40,7 +39,14 @@ def test_periodic_windows_keep_the_shapes_of_a_graph(tmp_path):
         assert window.rows("SELECT * FROM pragma_foreign_key_check") == []
         assert window.rows("SELECT text FROM notes WHERE text LIKE '%lacks%'") == []
         # A launch that is under way as the window opens or closes may lack its call.
-        assert len(window.rows(LAUNCHES_WITHOUT_CALL)) <= 2
+        assert window.launches_without_call() <= 2
+
+
+def test_windows_that_close_during_launches_spoil_no_later_one(tmp_path):
+    preload(job("torch_job", "launches", 8), tmp_path, CUDIFF_DURATION="20ms", CUDIFF_EVERY="100ms")
+    windows = recordings_with_kernels(tmp_path)
+    assert len(windows) >= 50
+    assert max(window.launches_without_call() for window in windows) <= 2
 
 
 def test_capture_attaches_to_a_running_job_twice(tmp_path: Path) -> None:
@@ -55,7 +61,7 @@ def test_capture_attaches_to_a_running_job_twice(tmp_path: Path) -> None:
                 assert window.is_whole(), window.meta
                 assert window.value("SELECT count(*) FROM kernel_contexts WHERE line IS NOT NULL") > 500
                 assert window.value("SELECT count(*) FROM synchronizations") > 500
-                assert len(window.rows(LAUNCHES_WITHOUT_CALL)) <= 2
+                assert window.launches_without_call() <= 2
         finally:
             process.kill()
 
@@ -70,7 +76,7 @@ def test_callbacks_give_the_calls_that_cuptis_records_do(tmp_path: Path) -> None
             CUDIFF_API_TIMING=timing,
         )
         recording = only_recording(tmp_path / timing)
-        assert recording.rows(LAUNCHES_WITHOUT_CALL) == [], timing
+        assert recording.launches_without_call() == 0, timing
         assert recording.gemm_kernels_without_shape() == [], timing
         seen[timing] = recording.rows(
             "SELECT name, count(*), count(stack), sum(result != 0) FROM api_calls "

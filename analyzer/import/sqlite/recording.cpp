@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <utility>
 
 #include "analyzer/import/common/damage.h"
 #include "analyzer/import/common/finishing.h"
@@ -11,6 +12,7 @@
 #include "analyzer/import/sqlite/id_map.h"
 #include "analyzer/import/sqlite/recording_libraries.h"
 #include "analyzer/import/sqlite/recording_stacks.h"
+#include "analyzer/model/thresholds.h"
 #include "analyzer/model/trace_builder.h"
 #include "collector/format/schema.h"
 
@@ -72,6 +74,7 @@ class RecordingReader {
       code.stack_bytes = int32_t(row.optional(2).value_or(-1));
       code.from_ptx = row[3] != 0;
     });
+    int64_t kernels = 0, repeats = 0, previous_correlation = 0;
     tables_.scan("kernel_events",
                  {"start", "duration", "device", "stream", "correlation", "graph_node", "config"},
                  [&](const TableRecord& row) {
@@ -80,7 +83,21 @@ class RecordingReader {
                    Index& id = config.ids[config.work.in_graph];
                    if (id == kNoIndex) id = builder_.work(config.work);
                    add_gpu_event(row, id);
+                   ++kernels;
+                   repeats += !config.work.in_graph && row[4] != 0 &&
+                              std::exchange(previous_correlation, row[4]) == row[4];
                  });
+    note_repeated_correlations(repeats, kernels);
+  }
+
+  /// Once CUPTI has missed the end of a driver call, it gives all later work of that thread one correlation.
+  void note_repeated_correlations(int64_t repeats, int64_t kernels) {
+    constexpr int64_t kMostKernelsOfOneCall = 64;
+    if (repeats <= kMostKernelsOfOneCall || double(repeats) < threshold::kSome * double(kernels)) return;
+    Losses& losses = builder_.trace().losses;
+    losses.dropped_records += repeats;
+    losses.warnings.emplace_back(
+        "CUPTI gave many kernels the same correlation, so their launches are unknown.");
   }
 
   void read_transfers() {

@@ -36,7 +36,8 @@ void read_meta(TableReader& tables, Trace& trace) {
 }
 
 void read_setup(TableReader& tables, Environment& environment) {
-  // Only what changes the cost of tracing. CUPTI's records of calls cost more in windows; callbacks do not.
+  // Only what changes the cost of tracing. CUPTI's records of calls cost more in windows. Callbacks cost
+  // what records do in a whole job.
   bool has_windows = false, has_callbacks = false;
   tables.scan("settings", {"name", "value"}, [&](const TableRecord& row) {
     const std::string name = row.text(0);
@@ -45,13 +46,13 @@ void read_setup(TableReader& tables, Environment& environment) {
     if (name == "delay_ns" || name == "duration_ns" || name == "profiler_api" || name == "on_demand")
       has_windows |= row[1] != 0;
   });
-  if (has_callbacks) environment.tracer_settings["api_timing"] = "callbacks";
   if (has_windows && !has_callbacks) environment.tracer_settings["windows"] = "1";
   tables.scan("variables", {"name", "value"},
               [&](const TableRecord& row) { environment.variables[row.text(0)] = row.text(1); });
   tables.scan("packages", {"name", "version"},
               [&](const TableRecord& row) { environment.packages[row.text(0)] = row.text(1); });
-  tables.scan("libraries", {"name", "version", "build_id"}, [&](const TableRecord& row) {
+  tables.scan("libraries", {"name", "version", "build_id", "path"}, [&](const TableRecord& row) {
+    if (contains(row.text(3), ".cpython-")) return;  // Version 1 took CuPy's modules for what they wrap.
     environment.libraries.try_emplace(row.text(0), Library{row.text(1), row.text(2)});
   });
   tables.scan("devices",

@@ -193,10 +193,14 @@ void CuptiSession::listen_to_callbacks() {
   }
 }
 
+/// The driver's callbacks stay on. If one is disabled while a thread is in that call, CUPTI never sees the
+/// call end, and gives all later calls and kernels of the thread its correlation.
 void CuptiSession::switch_window_callbacks(bool on) {
   call_timer_.set_running(on);
-  for (const ApiFunction& function : window_callbacks_)
-    library()->enable_callback(on ? 1 : 0, subscriber_, function.domain, function.id);
+  for (const ApiFunction& function : window_callbacks_) {
+    if (on || function.domain == CUPTI_CB_DOMAIN_RUNTIME_API)
+      library()->enable_callback(on ? 1 : 0, subscriber_, function.domain, function.id);
+  }
 }
 
 void CuptiSession::open_window() {
@@ -353,7 +357,7 @@ void CuptiSession::on_resource(CUpti_CallbackId id, const void* resource) {
 void CuptiSession::on_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
   if (domain == CUPTI_CB_DOMAIN_DRIVER_API || domain == CUPTI_CB_DOMAIN_RUNTIME_API) {
     const auto& call = *static_cast<const CUpti_CallbackData*>(data);
-    if (stacks_) stacks_->on_api_call(domain, id, call);
+    if (stacks_) stacks_->on_api_call(domain, id, call, recording_);
     call_timer_.on_api_call(*library(), domain, id, call);
   }
   if (domain == CUPTI_CB_DOMAIN_DRIVER_API) {

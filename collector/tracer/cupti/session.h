@@ -101,7 +101,7 @@ class CuptiSession {
   std::atomic<bool> recording_ = false;
   std::atomic<const CuptiLibrary*> library_ = nullptr;
   CUpti_SubscriberHandle subscriber_ = nullptr;
-  std::vector<ApiFunction> window_callbacks_;  ///< Those that are off between windows.
+  std::vector<ApiFunction> window_callbacks_;  ///< Those that only windows need.
   CuptiClock clock_;
   std::atomic<bool> failed_ = false;
   std::atomic<bool> uses_managed_memory_ = false;

@@ -23,14 +23,16 @@ struct LoadedLibrary {
 std::string short_name_of(const char* path) {
   const char* slash = std::strrchr(path, '/');
   std::string_view file = slash == nullptr ? path : slash + 1;
-  if (file.starts_with("lib")) file.remove_prefix(3);
+  if (file.starts_with("xla_cuda_plugin.")) return "xla_cuda_plugin";
+  if (!file.starts_with("lib")) return "";  // CuPy's modules are named after the libraries that they wrap.
+  file.remove_prefix(3);
   const std::string_view stem = file.substr(0, file.find_first_of(".-"));
   if (stem == "cuda" && file.starts_with("cuda.so")) return "driver";
   // libcudnn itself is a shim: asked for its version it loads these, and aborts if it cannot.
   if (stem == "cudnn_graph" || stem == "cudnn_ops_infer") return "cudnn";
   for (const std::string_view known :
        {"cudart", "cupti", "cublas", "cublasLt", "nccl", "cufft", "curand", "cusolver", "cusparse",
-        "cusparseLt", "nvrtc", "nvJitLink", "nvinfer", "torch_cuda", "xla_cuda_plugin"}) {
+        "cusparseLt", "nvrtc", "nvJitLink", "nvinfer", "torch_cuda"}) {
     if (stem == known) return std::string(known);
   }
   return "";

@@ -29,13 +29,14 @@ StackCallbacks::Need StackCallbacks::add(const ApiFunction& function) {
 }
 
 void StackCallbacks::on_api_call(CUpti_CallbackDomain domain, CUpti_CallbackId id,
-                                 const CUpti_CallbackData& call) {
+                                 const CUpti_CallbackData& call, bool recording) {
   const Call kind = call_of(domain, id).load(std::memory_order_relaxed);
   if (kind == Call::without_stack) return;
   const bool entering = call.callbackSite == CUPTI_API_ENTER;
   if (kind == Call::copies_graph) is_copying_graph = entering;
   const uint64_t function = static_cast<uint64_t>(domain) << 32 | id;
   if (!entering) return observer_.leave_call(call.correlationId, function);
+  if (!recording) return;
   const auto kernel = reinterpret_cast<uintptr_t>(kind == Call::launch ? call.symbolName : nullptr);
   observer_.enter_call(call.correlationId, function, kernel);
 }

@@ -17,7 +17,8 @@ class StackCallbacks {
   /// Learns of a function, and says when it needs its callback. Between windows only graphs are followed.
   Need add(const ApiFunction& function);
 
-  void on_api_call(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_CallbackData& call);
+  void on_api_call(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_CallbackData& call,
+                   bool recording);
   void on_node_created(const CuptiLibrary& cupti, const CUpti_GraphData& graph, HostEventQueue& events);
 
   StackObserver& observer() { return observer_; }

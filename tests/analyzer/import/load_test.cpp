@@ -66,7 +66,7 @@ TEST(Load, TellsWindowedRecordingsApartAsTheyCostMore) {
   EXPECT_TRUE(is_windowed("delayed", "('delay_ns', 5000000000)"));
 }
 
-TEST(Load, TakesWindowsAndWholeJobsAlikeIfCallbacksTimedBoth) {
+TEST(Load, TakesWindowsAndWholeJobsAlikeUnlessRecordsTimedTheWindow) {
   const Scratch folder;
   const auto tracer = [&](const std::string& name, const std::string& settings) {
     execute_sql(folder / name, recording_sql("REPLACE INTO settings VALUES " + settings));
@@ -74,8 +74,31 @@ TEST(Load, TakesWindowsAndWholeJobsAlikeIfCallbacksTimedBoth) {
   };
   const auto window = tracer("window", "('on_demand', 1), ('api_timing', 'callbacks')");
   EXPECT_EQ(window, tracer("whole", "('api_timing', 'callbacks')"));
-  EXPECT_NE(window, tracer("whole by records", "('api_timing', 'records')"));
+  EXPECT_EQ(window, tracer("whole by records", "('api_timing', 'records')"));
   EXPECT_NE(window, tracer("window by records", "('on_demand', 1), ('api_timing', 'records')"));
+}
+
+TEST(Load, CountsKernelsThatShareOneCorrelationAsLostUnlessAGraphRanThem) {
+  const Scratch folder;
+  const auto lost = [&](const std::string& name, const std::string& graph_node) {
+    execute_sql(folder / name,
+                recording_sql("WITH RECURSIVE n(i) AS (VALUES (1) UNION SELECT i + 1 FROM n WHERE i < 100) "
+                              "INSERT INTO kernel_events (start, duration, device, stream, correlation, "
+                              "graph_node, config) SELECT 2000 + 1000 * i, 700, 0, 7, 11, " +
+                              graph_node + ", 1 FROM n"));
+    return load_runs({folder / name}).runs.at(0).ranks.at(0).losses.dropped_records;
+  };
+  EXPECT_EQ(lost("stuck", "NULL"), 100);
+  EXPECT_EQ(lost("graph", "i"), 0);
+}
+
+TEST(Load, DoesNotTakeAPythonModuleForTheLibraryThatItWraps) {
+  const Scratch folder;
+  execute_sql(folder / "run",
+              recording_sql("INSERT INTO libraries VALUES ('a/cublas.cpython-312.so', 'cublas', "
+                            "'13.1', 'aa'), ('b/libcublas.so.13', 'cublas', '13.1', 'bb')"));
+  EXPECT_EQ(load_runs({folder / "run"}).runs.at(0).ranks.at(0).environment.libraries.at("cublas").build_id,
+            "bb");
 }
 
 TEST(Load, JoinsRanksAndStartsARepeatWhereOneRecurs) {

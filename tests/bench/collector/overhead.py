@@ -48,6 +48,7 @@ def tracers(arguments, scratch):
             ["env", f"CUDA_INJECTION64_PATH={arguments.build}/lib/libbare_cupti.so"],
             "libbare_cupti",
         ),
+        "bare CUPTI after a window": ([], "libbare_cupti"),
         **cudiff("cudiff"),
         **cudiff("without stacks", "CUDIFF_STACKS=0"),
         **cudiff("before a capture", "CUDIFF_ON_DEMAND=1"),
@@ -90,7 +91,10 @@ def open_windows(
 def check_and_remove_recordings(scratch: str) -> None:
     """A window that is cheap because it records no launches must not pass."""
     for file in Path(scratch, IN_WINDOW).glob("*.sqlite"):
-        query = "SELECT count(*), sum(correlation IN (SELECT correlation FROM api_events)) FROM kernel_events"
+        query = (
+            "SELECT count(*), count(DISTINCT iif(correlation IN (SELECT correlation FROM api_events), "
+            "correlation, NULL)) FROM kernel_events"
+        )
         kernels, with_call = sqlite3.connect(file).execute(query).fetchone()
         assert kernels > 0 and with_call >= 0.99 * kernels, (
             f"{with_call} of {kernels} kernels have their call"

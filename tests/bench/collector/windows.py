@@ -23,7 +23,8 @@ FACTS = """SELECT
   (SELECT count(*) FROM kernels WHERE graph IS NOT NULL),
   (SELECT count(*) FROM kernels WHERE (name LIKE '%gemm%' OR name LIKE '%nvjet%')
      AND start_ns NOT IN (SELECT start_ns FROM gemm_kernels)),
-  (SELECT count(*) FROM (SELECT correlation FROM kernels EXCEPT SELECT correlation FROM api_calls)),
+  (SELECT count(*) FROM (SELECT correlation FROM kernels EXCEPT SELECT correlation FROM api_calls))
+    + (SELECT count(*) - count(DISTINCT correlation) FROM api_calls),
   (SELECT sum(value) FROM meta WHERE key LIKE '%_records')
     + (SELECT count(*) FROM notes WHERE text LIKE '%lacks%'),
   (SELECT max(memory_used_bytes) / 1e6 FROM device_samples),

@@ -3,6 +3,7 @@
 It imports the module with the workloads once, and forks a fresh process for each round.
 """
 
+import ctypes
 import importlib
 import os
 import sys
@@ -20,9 +21,11 @@ def pin_working_threads():
     os.sched_setaffinity(0, {cores[len(cores) // 4]})
 
 
-def serve_round(address: str, mode: str, timers: dict[str, Callable[[], float]]) -> None:
+def serve_round(address: str, build: str, mode: str, timers: dict[str, Callable[[], float]]) -> None:
     for timer in timers.values():
         timer()
+    if mode == "bare CUPTI after a window":
+        ctypes.CDLL(f"{build}/lib/libbare_cupti.so").pass_window()
     pin_working_threads()
     with Client(address) as coordinator, open("/proc/self/maps") as maps:
         coordinator.send((mode, maps.read()))
@@ -37,7 +40,7 @@ def main() -> None:
         while coordinator.recv():
             if (child := os.fork()) == 0:
                 timers = workloads.timers(build, mode)
-                serve_round(address, mode, {name: timers[name] for name in wanted})
+                serve_round(address, build, mode, {name: timers[name] for name in wanted})
                 os._exit(0)
             if status := os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]):
                 sys.exit(f"{mode}: the job ended with status {status}")

@@ -87,7 +87,7 @@ void add_record(const void* record, size_t bytes) {
   buffer.used += kStride;
 }
 
-void call_subscriber(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
+bool call_subscriber(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
   std::unique_lock lock(state.mutex);
   const CUpti_CallbackFunc subscriber = state.callbacks.contains({domain, id}) ? state.subscriber : nullptr;
   if (domain == CUPTI_CB_DOMAIN_STATE) {
@@ -96,6 +96,7 @@ void call_subscriber(CUpti_CallbackDomain domain, CUpti_CallbackId id, const voi
   }
   lock.unlock();
   if (subscriber != nullptr) subscriber(nullptr, domain, id, data);
+  return subscriber != nullptr;
 }
 
 template <typename Action>

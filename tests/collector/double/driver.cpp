@@ -21,6 +21,7 @@ constexpr int kThreadsPerMultiprocessor = 2048;
 std::atomic<decltype(Listener::record)> on_record = nullptr;
 std::atomic<decltype(Listener::callback)> on_callback = nullptr;
 std::atomic<uint32_t> last_correlation = 0;
+thread_local uint32_t unended_driver_call = 0;  ///< CUPTI takes all later calls to be part of it.
 std::atomic<int64_t> clock_offset_ns = 0;
 bool capturing = false;
 std::deque<Node> captured;
@@ -31,8 +32,9 @@ void emit(const Record& record) {
   if (const auto listener = on_record.load()) listener(&record, sizeof record);
 }
 
-void notify(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
-  if (const auto listener = on_callback.load()) listener(domain, id, data);
+bool notify(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
+  const auto listener = on_callback.load();
+  return listener != nullptr && listener(domain, id, data);
 }
 
 void notify_graph(CUpti_CallbackId id, Node* node, Node* original = nullptr) {
@@ -51,10 +53,13 @@ void notify_call(CUpti_CallbackId id, uint32_t correlation, uint32_t result, int
       .callbackSite = CUPTI_API_EXIT, .functionReturnValue = &result, .correlationId = correlation};
   notify(CUPTI_CB_DOMAIN_RUNTIME_API, id, &enter);
   if (id == CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000) {
-    notify(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, &enter);
-    notify(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, &exit);
+    const bool began = notify(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, &enter);
+    if (milliseconds > 0) usleep(milliseconds * 1000);
+    if (began && !notify(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, &exit))
+      unended_driver_call = correlation;
+  } else if (milliseconds > 0) {
+    usleep(milliseconds * 1000);
   }
-  if (milliseconds > 0) usleep(milliseconds * 1000);
   notify(CUPTI_CB_DOMAIN_RUNTIME_API, id, &exit);
 }
 
@@ -63,7 +68,7 @@ uint32_t emit_call(CUpti_CallbackId id, uint32_t result = 0, int milliseconds = 
                          .cbid = id,
                          .start = now(),
                          .threadId = static_cast<uint32_t>(syscall(SYS_gettid)),
-                         .correlationId = ++last_correlation,
+                         .correlationId = unended_driver_call != 0 ? unended_driver_call : ++last_correlation,
                          .returnValue = result};
   notify_call(id, call.correlationId, result, milliseconds);
   call.end = now();
@@ -172,6 +177,10 @@ void call_api(CUpti_runtime_api_trace_cbid id) { emit_call(id); }
 
 void fail_to_synchronize(int milliseconds) {
   emit_call(CUPTI_RUNTIME_TRACE_CBID_cudaDeviceSynchronize_v3020, CUDA_ERROR_LAUNCH_FAILED, milliseconds);
+}
+
+void launch_slowly(int milliseconds) {
+  emit_call(CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000, 0, milliseconds);
 }
 
 void launch(const char* kernel, bool timed) {

@@ -11,7 +11,8 @@ namespace cudiff::doubles {
 /// How CUPTI hears of the driver's work.
 struct Listener {
   void (*record)(const void* record, size_t bytes);
-  void (*callback)(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data);
+  /// Returns whether the subscriber wanted it.
+  bool (*callback)(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data);
 };
 void listen(Listener listener);
 
@@ -36,6 +37,8 @@ struct Node {
 
 /// Emits a launch call and its kernel; while a graph is being captured, adds a node instead.
 void launch(const char* kernel, bool timed = true);
+/// A launch call that spends this long in the driver.
+void launch_slowly(int milliseconds);
 /// One pinned upload, one pageable download, one peer copy, a memset, an allocation, a JIT and a wait.
 void do_one_of_everything();
 void call_api(CUpti_runtime_api_trace_cbid id);

@@ -199,6 +199,7 @@ int main(int count, char** arguments) {
       {"everything", [](Text) { doubles::do_one_of_everything(); }},
       {"trivial", [](Text) { doubles::call_api(CUPTI_RUNTIME_TRACE_CBID_cudaGetDevice_v3020); }},
       {"wait", [](Text ms) { doubles::fail_to_synchronize(std::stoi(ms)); }},
+      {"slow_launch", [](Text ms) { doubles::launch_slowly(std::stoi(ms)); }},
       {"capture", [](Text) { doubles::begin_capture(); }},
       {"instantiate", [](Text how) { doubles::instantiate(how == "child"); }},
       {"replay", [](Text) { doubles::replay(); }},

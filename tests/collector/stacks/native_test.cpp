@@ -103,7 +103,7 @@ TEST_F(NativeStacks, FollowAGraphCapturedBetweenWindows) {
   record_quietly("init capture launch:1 instantiate launch:1 start replay stop launch:1",
                  {"CUDIFF_PROFILER_API=1"});
   EXPECT_THAT(rows("SELECT function FROM kernel_contexts"), ElementsAre("launch_many"));
-  EXPECT_THAT(rows("SELECT count(*) FROM call_stacks"), ElementsAre("3"));  // Capture, instantiate, replay.
+  EXPECT_THAT(rows("SELECT count(*) FROM call_stacks"), ElementsAre("2"));  // Capture and replay.
 }
 
 }  // namespace

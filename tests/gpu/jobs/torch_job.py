@@ -128,6 +128,14 @@ def busy(kernel_ms, seconds, signal="0"):
     torch.cuda.synchronize()
 
 
+def launches(seconds):
+    """Spends much of its time in the driver's launch call."""
+    end = time.monotonic() + float(seconds)
+    while time.monotonic() < end:
+        torch.cuda._sleep(1)
+    torch.cuda.synchronize()
+
+
 def hang():
     """Ten fills, a pause, ten more and a kernel that outlasts the process."""
     values = torch.empty(8, device="cuda")
