@@ -6,7 +6,8 @@
 namespace cudiff::analysis {
 namespace {
 
-/// A line is known by the names of the functions and operators that it calls.
+/// A line is known by the names of the functions and operators that it calls. Where no operator is known, as
+/// in JAX, its kernels stand in.
 using Callees = std::set<std::string_view>;
 using CalleesByFrame = std::map<SourceFrame, Callees>;
 using CodeLine = CalleesByFrame::value_type;
@@ -25,6 +26,15 @@ CalleesByFrame callees_by_frame(const std::vector<const Profile*>& runs) {
     for (StackId stack = 1; stack < table.stacks.size(); ++stack) {
       if (const SourceFrame* location = table.location_of(stack))
         of_frame[location - table.frames.data()]->insert(table[stack].framework_operator);
+    }
+    for (const Operation& operation : run->operations) {
+      for (const Variant& variant : operation.variants) {
+        for (const StackUse& use : variant.by_stack) {
+          const SourceFrame* location = table.location_of(use.stack);
+          if (location && is_compute(operation.kind) && table[use.stack].framework_operator.empty())
+            of_frame[location - table.frames.data()]->insert(run->name_of(variant));
+        }
+      }
     }
   }
   return result;

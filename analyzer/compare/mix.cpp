@@ -91,6 +91,23 @@ std::set<std::string> find_rare_work(const Runs& runs) {
   return rare;
 }
 
+/// What brings an operation to the reference's sizes, and the time that it has at the smaller of the two.
+struct Resizing {
+  double factor = 1;
+  double time = 0;
+};
+
+/// The median by time. Larger inputs move most operations; new code with its own sizes moves a few.
+double typical_factor(std::vector<Resizing> resized) {
+  std::ranges::sort(resized, {}, &Resizing::factor);
+  double rest = 0;
+  for (const Resizing& each : resized) rest += each.time / 2;
+  for (const Resizing& each : resized) {
+    if ((rest -= each.time) <= 0) return each.factor;
+  }
+  return 1;
+}
+
 /// Finds the weights that bring one run to the mix of the reference.
 class Weighing {
  public:
@@ -191,8 +208,8 @@ class Weighing {
 
   void weigh_sizes() {
     std::vector<std::optional<double>> factors(pairs_.size());
+    std::vector<Resizing> resized;
     double before = 0;
-    double after = 0;
     for (size_t index = 0; index < pairs_.size(); ++index) {
       const Counterparts& pair = pairs_[index];
       if (!has_equal_count(index) ||
@@ -206,10 +223,10 @@ class Weighing {
       errors[index] = std::max(cost->error, error_at_equal_size(own));
       if (!pair.candidate->size_varies) continue;
       before += pair.candidate->time_per_step;
-      after += pair.candidate->time_per_step * *factors[index];
+      resized.push_back({*factors[index], pair.candidate->time_per_step * std::min(*factors[index], 1.0)});
     }
     // A size that moves against the rest of the job comes from another launch shape, and not from the input.
-    const double job = before > 0 ? after / before : 1;
+    const double job = typical_factor(std::move(resized));
     const Both<double> range{1, job * job};
     for (size_t index = 0; index < pairs_.size(); ++index) {
       const Counterparts& pair = pairs_[index];

@@ -176,8 +176,10 @@ class ClaimBlamer {
       } else if (!has_no_line(claim)) {
         const Index place = blame_work(claim, match_, variants_of(leading_rows(claim)));
         if (claim.cause == Cause::api_slower) fold_into_compiling(claim, place);
+        if (is_all_at_line(claim, place)) note_line(claim, place);
       }
     }
+    for (auto& [line, claims] : at_lines_) join_at_line(claims);
     fold_backward_into_gil();
   }
 
@@ -223,11 +225,31 @@ class ClaimBlamer {
     return variants;
   }
 
+  /// Host work that the GPU's queue hides costs the step little or nothing yet, and is named all the same.
+  bool blame_hidden_work(Claim& claim, const Site& site) {
+    const double added = site.candidate.host.mean() - site.base.host.mean();
+    if (!claim.worse || !claim.significant || !evidence_.could_decide(added) ||
+        std::max(claim.idle, site.added_idle()) > threshold::kSome * added)
+      return false;
+    const std::vector<LineShare> lines = split_running(match_, variants_after(site), SideId::candidate);
+    if (lines.empty() || lines.front().place == kNoIndex || lines.front().excess < threshold::kMost * added)
+      return false;
+    const StackShare& stack = lines.front().stacks.front();
+    claim.context = stack.run->context_of(stack.context);
+    claim.symptom = Symptom::host_hidden;
+    claim.advice = Advice::none;
+    claim.timed = evidence_.is_notable(claim.idle) && claim.idle > 0;
+    claim.set("seen_ns_per_step", lines.front().amount);
+    add_callee(claim, lines.front());
+    return true;
+  }
+
   void blame_stall(Claim& claim) {
     if (!claim.site) return;
     const Site& site = evidence_.host.sites[*claim.site];
     const std::vector<OccupationShare> shares = split_idle(match_, variants_after(site), claim.faulty_side());
     const double idle = std::min(std::abs(claim.idle), std::abs(site.added_idle()));
+    if (claim.cause == Cause::host_gap && blame_hidden_work(claim, site)) return;
     if (shares.empty() || total_excess(shares) < threshold::kMost * idle) return;
     settle(claim, shares);
     // A transition with a stack has the ranges of the next call, and not those around the wait.
@@ -275,6 +297,35 @@ class ClaimBlamer {
     stalls_.push_back({&claim, share.occupation, share.lines.front().place});
   }
 
+  static bool is_all_at_line(const Claim& claim, Index place) {
+    const bool is_about_kernels = claim.cause == Cause::extra_gpu_work ||
+                                  claim.cause == Cause::kernel_replaced ||
+                                  claim.cause == Cause::kernel_slower;
+    return is_about_kernels && claim.worse && claim.significant && claim.added() > 0 && place != kNoIndex &&
+           !claim.metric("location_share");
+  }
+
+  /// A new line is one thing to mend, however many kernels it launches, and so is one operator's new work.
+  /// An old line as a whole is not: it may call the entire model.
+  void note_line(Claim& claim, Index place) {
+    const CallContext& context = claim.context;
+    if (match_[place].base_line == 0) {
+      at_lines_[{place, "", {}}].push_back(&claim);
+    } else if (claim.symptom == Symptom::operation_new && !context.framework_operator.empty()) {
+      at_lines_[{place, context.framework_operator, context.stack}].push_back(&claim);
+    }
+  }
+
+  static void join_at_line(const std::vector<Claim*>& claims) {
+    if (claims.size() < 2) return;
+    Claim* largest = std::ranges::max(claims, {}, &Claim::added);
+    const double own = largest->added();
+    for (Claim* claim : claims) {
+      if (claim != largest) fold(*claim, *largest);
+    }
+    largest->set("same_line_ns_per_step", largest->added() - own);
+  }
+
   /// Calls that have no stack are taken for the compiler's if they are new and cost far less.
   void fold_into_compiling(Claim& claim, Index place) {
     for (const Stall& stall : stalls_) {
@@ -309,6 +360,7 @@ class ClaimBlamer {
   SideProfiles runs_;
   LineMatch match_;
   std::vector<Stall> stalls_;
+  std::map<std::tuple<Index, std::string, std::vector<SourceFrame>>, std::vector<Claim*>> at_lines_;
 };
 
 }  // namespace

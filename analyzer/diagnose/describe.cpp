@@ -138,7 +138,8 @@ void add_neighbours(Facts& facts, const Evidence& evidence, const Site& site, Si
 }
 
 void add_intermittence(Facts& facts, const Spread& gap) {
-  if (gap.outlier_share > 0 && gap.median < threshold::kMost * gap.mean)
+  if (gap.median < threshold::kMost * gap.mean &&
+      gap.outlier_share * gap.outlier_mean > threshold::kMinorShare * gap.mean)
     facts.set("stall_share", gap.outlier_share).set("stall_ns", gap.outlier_mean);
 }
 

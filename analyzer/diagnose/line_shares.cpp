@@ -75,6 +75,17 @@ std::vector<LineShare> split_work(const LineMatch& match, std::span<const Weighe
   return std::move(tally).with_excess();
 }
 
+std::vector<LineShare> split_running(const LineMatch& match, std::span<const WeighedVariant> variants,
+                                     SideId faulty) {
+  LineTally tally;
+  for (const WeighedVariant& each : variants) {
+    for (const StackUse& use : each.variant->running_before)
+      tally.add(match, each.side, faulty,
+                {each.run, {.stack = use.stack}, 0, each.per_count * double(use.total)});
+  }
+  return std::move(tally).with_excess();
+}
+
 std::vector<OccupationShare> split_idle(const LineMatch& match, std::span<const WeighedVariant> variants,
                                         SideId faulty) {
   std::map<Occupation, std::pair<Both<double>, LineTally>> tallies;

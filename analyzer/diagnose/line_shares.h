@@ -33,6 +33,10 @@ enum class Measure : uint8_t { time, count };
 std::vector<LineShare> split_work(const LineMatch& match, std::span<const WeighedVariant> variants,
                                   SideId faulty, Measure measure);
 
+/// The lines that the host ran for longer before the launches of `variants`, the largest excess first.
+std::vector<LineShare> split_running(const LineMatch& match, std::span<const WeighedVariant> variants,
+                                     SideId faulty);
+
 /// One thing that keeps the host from feeding the GPU. A wait for the loader, a garbage collection or a lack
 /// of CPU is the same thing at whichever line it strikes, and has no place.
 struct Occupation {

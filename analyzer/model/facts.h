@@ -137,6 +137,7 @@ inline constexpr FactKind kFactKinds[] = {
     {"stall_share", Unit::share},
     {"stall_ns", Unit::ns},
     {"seen_ns_per_step", Unit::ns},
+    {"same_line_ns_per_step", Unit::ns},
     {"location_share", Unit::share},
     {"host_state", Unit::text},
     {"blocked_on", Unit::text},

@@ -79,6 +79,7 @@ enum class Symptom : uint8_t {
   host_slower,
   longer_gap,
   host_busy,
+  host_hidden,
   loader_wait,
   less_overlap,
   collective_slower,

@@ -106,6 +106,8 @@ struct Variant : ContextIds {
   // Most time first. Empty if the file has neither stacks nor operators.
   std::vector<StackUse> by_stack;
   std::vector<IdleUse> idle_before;
+  /// Where the host was seen running in long pauses before the launch, be the GPU idle or not.
+  std::vector<StackUse> running_before;
 
   bool operator==(const Variant&) const = default;
 };

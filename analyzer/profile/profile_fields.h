@@ -83,7 +83,7 @@ CUDIFF_FIELDS(IdleUse, F(stack), F(state), F(detail), F(holder), F(source), F(to
 CUDIFF_FIELDS(KernelCounters, F(occupancy), F(compute_throughput), F(memory_throughput));
 CUDIFF_FIELDS(Variant, F(work), F(problem), F(device), F(range), F(framework_operator), F(outer_operator),
               F(steady), F(bytes), F(call_time), F(file_count), F(file_total), F(stack), F(by_stack),
-              F(idle_before), F(counters));
+              F(idle_before), F(running_before), F(counters));
 // Keys, labels and the metrics that follow from `steady` are made anew on reading.
 CUDIFF_FIELDS(Operation, F(kind), F(shape), F(steady), F(time_spread), F(exposed_per_step), F(flops_per_step),
               F(series), F(first_duration), F(recurrence), F(size_varies), F(sizes), F(variants));

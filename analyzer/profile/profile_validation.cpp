@@ -85,6 +85,7 @@ class Validator {
       check_name(variant.work.name);
       check_context(variant);
       for (const StackUse& use : variant.by_stack) check_stack(use.stack);
+      for (const StackUse& use : variant.running_before) check_stack(use.stack);
       for (const IdleUse& use : variant.idle_before) check_stack(std::max(use.stack, use.holder));
       if (variant.problem != kNoIndex) check_index(variant.problem, profile_.problems.size(), "problem");
     }

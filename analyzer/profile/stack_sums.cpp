@@ -171,26 +171,48 @@ class IdleAttribution {
   std::map<std::tuple<Index, StackId, StackId>, Pool> pools_;
 };
 
+void add_use(std::vector<StackUse>& uses, StackId stack, Nanoseconds duration) {
+  auto use = std::ranges::lower_bound(uses, stack, {}, &StackUse::stack);
+  if (use == uses.end() || use->stack != stack) use = uses.insert(use, {stack});
+  ++use->count;
+  use->total = saturating_sum(use->total, duration);
+}
+
+/// Gives each sample of a running thread to the launch that follows it.
+void sum_running(const Slice& slice, StackSums& sums) {
+  constexpr Nanoseconds kShortestPause = 1'000'000;
+  const Trace& trace = slice.trace;
+  const std::vector<PlannedStep>& steps = slice.plan.steps;
+  for (const HostSample& sample : trace.host_samples) {
+    const HostActivity& activity = trace.host_activities[sample.activity];
+    if (activity.state != HostState::running || activity.stack == 0) continue;
+    const Index next = slice.launches.first_from(sample.time.start + sample.time.duration() / 2);
+    const auto step =
+        std::ranges::partition_point(steps, [&](const PlannedStep& each) { return each.end <= next; });
+    if (next == 0 || step == steps.end() || next < step->first || step->role != StepRole::steady) continue;
+    const Interval pause{slice.launches.time(next - 1), slice.launches.time(next)};
+    if (pause.duration() >= kShortestPause) {
+      add_use(sums.running[slice.catalog.bucket_of_row(slice.launches.row(next))], activity.stack,
+              shared_time(pause, sample.time));
+    }
+  }
+}
+
 void sum_uses(const Slice& slice, StackSums& sums) {
   const Trace& trace = slice.trace;
-  const auto add = [&](Index bucket, StackId stack, Nanoseconds duration) {
-    std::vector<StackUse>& uses = sums.uses[bucket];
-    auto use = std::ranges::lower_bound(uses, stack, {}, &StackUse::stack);
-    if (use == uses.end() || use->stack != stack) use = uses.insert(use, {stack});
-    ++use->count;
-    use->total = saturating_sum(use->total, duration);
-  };
   for (const PlannedStep& step : slice.plan.steps) {
     if (step.role != StepRole::steady) continue;
     for (Index position = step.first; position < step.end; ++position) {
       const Index row = slice.launches.row(position);
-      add(slice.catalog.bucket_of_row(row), trace.stack_of_event(row), trace.gpu.duration[row]);
+      add_use(sums.uses[slice.catalog.bucket_of_row(row)], trace.stack_of_event(row),
+              trace.gpu.duration[row]);
     }
     for (Index call = slice.calls.first_from(step.host.start);
          call < trace.api.size() && trace.api.start[call] < step.host.end; ++call) {
       // A launch's stack is kept with what it launched.
       if (slice.calls.is_outermost(call) && slice.calls.class_of(call) != CallClass::launch)
-        add(slice.catalog.bucket_of_call(call), trace.stack_of_call(call), trace.api.duration[call]);
+        add_use(sums.uses[slice.catalog.bucket_of_call(call)], trace.stack_of_call(call),
+                trace.api.duration[call]);
     }
   }
 }
@@ -203,7 +225,9 @@ StackSums sum_stacks(const Slice& slice) {
     return sums;
   sums.uses.resize(slice.catalog.buckets().size());
   sums.idle.resize(sums.uses.size());
+  sums.running.resize(sums.uses.size());
   sum_uses(slice, sums);
+  sum_running(slice, sums);
   if (slice.trace.coverage.timeline) IdleAttribution(slice, sums).run();
   return sums;
 }

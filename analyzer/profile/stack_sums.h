@@ -23,7 +23,8 @@ struct IdleSum {
 
 /// Where the time of a slice's steady steps went, by its Catalog's buckets and its Trace's stacks.
 struct StackSums {
-  std::vector<std::vector<StackUse>> uses;  ///< By bucket, then by stack.
+  std::vector<std::vector<StackUse>> uses;     ///< By bucket, then by stack.
+  std::vector<std::vector<StackUse>> running;  ///< Likewise, for Variant::running_before.
   /// By bucket. The last part of the key is an activity if the source is `sampled`, else a stack.
   std::vector<std::map<std::pair<IdleSource, uint32_t>, IdleSum>> idle;
 };

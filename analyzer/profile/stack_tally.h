@@ -7,7 +7,7 @@
 
 namespace cudiff {
 
-/// Gathers each Variant's `by_stack` and `idle_before`.
+/// Gathers each Variant's `by_stack`, `idle_before` and `running_before`.
 class StackTally {
  public:
   explicit StackTally(Reduction& reduction) : reduction_(reduction) {}
@@ -18,7 +18,7 @@ class StackTally {
 
  private:
   struct VariantSums {
-    std::map<StackId, StackUse> uses;
+    std::map<StackId, StackUse> uses, running;
     std::map<std::pair<IdleSource, HostActivity>, IdleSum> idle;
   };
 

@@ -17,7 +17,9 @@ const Operation* rarest_named(const Profile& profile, std::initializer_list<std:
     if (!is_compute(operation.kind) || !operation.is_compared() ||
         (rarest && rarest->count_per_step <= operation.count_per_step))
       continue;
-    if (name_text::has_any(name_text::lower(profile.name_of(operation.variants.front())), words))
+    const std::string name = name_text::lower(profile.name_of(operation.variants.front()));
+    // torch.compile copies a graph's inputs with the kernel template that optimizers use.
+    if (name_text::has_any(name, words) && !name_text::has_any(name, {"::copy<", "copyfunctor"}))
       rarest = &operation;
   }
   return rarest;

@@ -140,11 +140,17 @@ bool follows_start_up(const SymbolText& text, const Loop& later, const std::opti
   const Makeup whole(text, later);
   if (later.anchors.size() < kFewestIterations || whole.kernels < 2) return false;
   if (!earlier) return later.anchors.size() >= 2 * kFewestIterations;
-  std::vector<bool> seen(text.alphabet.size());
-  for (size_t index = earlier->anchors.front(); index < earlier->end; ++index)
-    seen[text.alphabet[text.symbols[index]].likeness] = true;
-  const auto fresh = size_t(std::ranges::count_if(
-      whole.symbols, [&](Symbol symbol) { return text.alphabet[symbol].is_kernel && !seen[symbol]; }));
+  const auto launches_in = [&](const Loop& loop) {
+    std::vector<size_t> counts(text.alphabet.size());
+    for (size_t index = loop.anchors.front(); index < loop.end; ++index)
+      ++counts[text.alphabet[text.symbols[index]].likeness];
+    return counts;
+  };
+  // A step or two may run in the midst of tuning, when the job has more than one function to compile.
+  const std::vector<size_t> before = launches_in(*earlier), after = launches_in(later);
+  const auto fresh = size_t(std::ranges::count_if(whole.symbols, [&](Symbol symbol) {
+    return text.alphabet[symbol].is_kernel && before[symbol] * 2 * kFewestIterations < after[symbol];
+  }));
   return whole.kernels * 4 >= Makeup(text, *earlier).kernels * 3 && fresh * 2 >= whole.kernels;
 }
 

@@ -205,6 +205,10 @@ std::vector<Template> templates_of(const Finding& finding) {
     case Symptom::host_busy:
     case Symptom::loader_wait:
       return {"The GPU waits [longer|less] {$host}", "GPU idle meanwhile {seen_ns_per_step} {$per}", kStall};
+    case Symptom::host_hidden:
+      return {
+          "The host spends longer in {$place}",
+          "{seen_ns_per_step} {$per}; the GPU has work queued meanwhile, so the step hardly shows it yet"};
     case Symptom::host_seen:
       return {"The GPU waits {seen_ns_per_step} {$per} {$host}", kStall};
     case Symptom::less_overlap:
@@ -348,6 +352,7 @@ Template::Texts texts_of(const Finding& finding, bool has_steps) {
   texts["copies"] = Template("{copies_per_step:copy/copies} {direction} of {bytes_per_copy} {$per}")
                         .fill(finding, true, texts);
   texts["host"] = host_activity_text(finding);
+  if (finding.context.location) texts["place"] = name_with_position(*finding.context.location);
   texts["timing"] = timing_text(finding, texts);
   const Attribute* labels = finding.attribute("label");
   const bool in_headline =
@@ -391,7 +396,8 @@ FindingText words_of(const Finding& finding, bool has_steps) {
   const std::vector<Template> lines = templates_of(finding);
   FindingText text{
       fill(lines.front()),
-      {source_text(finding), fill("{launch_idle_ns_per_step} of this is the GPU waiting for the launches")},
+      {source_text(finding), fill("{same_line_ns_per_step} of this is in other kernels of that line"),
+       fill("{launch_idle_ns_per_step} of this is the GPU waiting for the launches")},
       words_of(finding.advice)};
   for (const Template& line : std::span(lines).subspan(1)) {
     if (line == kParts) add_part_lines(text.evidence, finding.parts, texts.at("per"));

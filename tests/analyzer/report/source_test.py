@@ -188,6 +188,43 @@ class RecordedJobs(InScratchFolder):
             cudiff("compare", *sides, "--format", "folded")
 
 
+class CommitsWithTwoChanges(unittest.TestCase):
+    def compare(self, job):
+        return report("compare", *sorted((SOURCE / "tests/data/commits").glob(f"{job}-*")))
+
+    def test_the_first_two_findings_have_the_two_lines_and_none_has_another(self):
+        changed = {
+            "autoencoder": {27, 40},
+            "classifier": {12, 31},
+            "finetune": {13, 26},
+            "generate": {32, 43},
+            "poisson": {20, 32},
+        }
+        for job, lines in changed.items():
+            with self.subTest(job):
+                findings = self.compare(job)["findings"]
+                named = [place(each) for each in findings if each["location"] and each["significant"]]
+                self.assertEqual(set(named[:2]), {(f"{job}.py", line) for line in lines})
+                self.assertEqual(set(named), set(named[:2]))
+
+    def test_a_step_amid_autotuning_does_not_make_the_tuning_the_loop(self):
+        path = SOURCE / "tests/data/commits/autoencoder-changed.sqlite.xz"
+        self.assertEqual(report("summary", path)["steps"]["count"], 40)
+
+    def test_host_work_behind_the_gpus_queue_is_named_as_such(self):
+        self.assertRegex(words(self.compare("classifier")["findings"][1]), r"numpy\.histogram .* queued")
+
+    def test_a_new_lines_kernels_are_one_finding_and_not_a_larger_input(self):
+        result = self.compare("finetune")
+        (finding,) = (each for each in result["findings"] if each["operator"] == "aten::logsumexp")
+        # The two summaries' GPU times differ by 5.8 ms.
+        self.assertAlmostEqual(finding["delta_ns_per_step"], 5.8e6, delta=1e6)
+        self.assertEqual(result["warnings"], [])
+
+    def test_copying_a_graphs_inputs_is_no_optimizer(self):
+        self.assertIn("one token", self.compare("generate")["step"]["description"])
+
+
 class KinetoFrames(InScratchFolder):
     def test_blames_the_call_site_that_grew_although_lines_moved_and_the_file_was_renamed(self):
         result = report("compare", write_model("old"), write_model("new", "net.py", shift=10, head=500))
