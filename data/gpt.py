@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 VOCABULARY = {"good": 50_304, "bad": 50_305}[sys.argv[1]]
-WIDTH, HEADS, LAYERS = 1024, 16, 12
+WIDTH, HEADS, LAYERS = 1024, 16, 6
 
 
 class Gpt(nn.Module):
@@ -26,7 +26,7 @@ torch.manual_seed(0)
 with torch.device("cuda"):
     model = Gpt().bfloat16()
     mask = nn.Transformer.generate_square_subsequent_mask(1024, dtype=torch.bfloat16)
-    batches = torch.randint(50_000, (40, 8, 1025))
+    batches = torch.randint(50_000, (20, 8, 1025))
 optimizer = torch.optim.AdamW(model.parameters(), 1e-4, fused=True)
 for batch in batches:
     logits = model(batch[:, :-1], mask)
