@@ -75,7 +75,7 @@ TEST_F(Windows, LeaveOutACallThatOutlastsThemAndKeepTheNext) {
 }
 
 TEST_F(Windows, KeepCorrelationsAfterOneClosedDuringADriverCall) {
-  record_quietly("init slow_launch:800 launch:5", {"CUDIFF_DURATION=600ms", "CUDIFF_EVERY=700ms"});
+  record_quietly("init slow_launch:800 sleep:500 launch:5", {"CUDIFF_DURATION=600ms", "CUDIFF_EVERY=1100ms"});
   EXPECT_THAT(
       rows("SELECT count(*), count(DISTINCT correlation) FROM kernels JOIN api_calls USING (correlation)"),
       ElementsAre("0|0", "5|5"));
