@@ -43,7 +43,7 @@ def test_device_reset_loses_nothing(tmp_path):
 
 
 def test_full_disk(tmp_path):
-    limited = ["prlimit", "--fsize=200000", *job("torch_job", "busy", 0.005, 3)]
+    limited = ["prlimit", "--fsize=400000", *job("torch_job", "busy", 0.005, 3)]
     (message,) = messages(preload(limited, tmp_path))
     assert "cannot write" in message
     assert Recording(next(tmp_path.glob("*.sqlite"))).value("PRAGMA integrity_check") == "ok"

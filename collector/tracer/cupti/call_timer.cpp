@@ -18,7 +18,7 @@ void CallTimer::on_api_call(const CuptiLibrary& cupti, CUpti_CallbackDomain doma
   if (call.callbackSite == CUPTI_API_ENTER) {
     // The driver calls that the runtime makes have the runtime call's correlation, and no record.
     if (outermost != open.end() || !running_.load(std::memory_order_relaxed)) return;
-    // A call that outlasts its window is never seen to end.
+    // A call that is left by an exception or a jump is never seen to end.
     constexpr size_t kDeepestNesting = 4;
     if (open.size() == kDeepestNesting) open.erase(open.begin());
     open.push_back(

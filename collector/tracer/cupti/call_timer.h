@@ -13,7 +13,7 @@ namespace cudiff::collector {
 ///
 /// CUPTI's own records are cheap only if the wanted calls are enabled singly, and that has no effect in a
 /// window: not if the job made its first context before, and not once the activity kind has been disabled.
-/// Callbacks can be switched singly at any time.
+/// Callbacks can be enabled singly at any time.
 class CallTimer {
  public:
   explicit CallTimer(HostEventQueue& events) : events_(events) {}

@@ -183,6 +183,7 @@ void CuptiSession::listen_to_callbacks() {
     const bool is_timed = settings_.times_calls_in_callbacks && !is_profiler_call &&
                           (settings_.all_apis || !is_trivial_api(function.name));
     if (is_timed) call_timer_.add(function);
+    gate_.add(function);
     if (function.domain == CUPTI_CB_DOMAIN_DRIVER_API && std::ranges::count(own_calls, function.id) > 0)
       continue;
     if (for_stacks == Need::always) {
@@ -193,20 +194,19 @@ void CuptiSession::listen_to_callbacks() {
   }
 }
 
-/// The driver's callbacks stay on. If one is disabled while a thread is in that call, CUPTI never sees the
-/// call end, and gives all later calls and kernels of the thread its correlation.
-void CuptiSession::switch_window_callbacks(bool on) {
-  call_timer_.set_running(on);
-  for (const ApiFunction& function : window_callbacks_) {
-    if (on || function.domain == CUPTI_CB_DOMAIN_RUNTIME_API)
-      library()->enable_callback(on ? 1 : 0, subscriber_, function.domain, function.id);
-  }
+/// They stay on from the first window. If one is disabled while a thread is in that call, CUPTI may never see
+/// the call end, and then gives all later calls and kernels of the thread its correlation.
+void CuptiSession::enable_window_callbacks() {
+  for (const ApiFunction& function : std::exchange(window_callbacks_, {}))
+    library()->enable_callback(1, subscriber_, function.domain, function.id);
 }
 
 void CuptiSession::open_window() {
   recording_ = true;  // First, so that a failure below is undone on leaving.
   window_ = {.id = window_.id + 1, .start = now_ns()};
-  switch_window_callbacks(true);
+  enable_window_callbacks();
+  const CallGate::Closed closed(gate_);
+  call_timer_.set_running(true);
   enable_activities(*library(), settings_);
   if (uses_managed_memory_) trace_unified_memory();
   window_.start = now_ns();
@@ -225,8 +225,9 @@ void CuptiSession::close_window() {
   if (!recording_.exchange(false)) return;
   window_.end = now_ns();
   events_.push(window_);
+  const CallGate::Closed closed(gate_);
   disable_activities(*library(), settings_);
-  switch_window_callbacks(false);
+  call_timer_.set_running(false);
   if (std::exchange(traces_unified_memory_, false))
     library()->disable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
 }
@@ -357,6 +358,7 @@ void CuptiSession::on_resource(CUpti_CallbackId id, const void* resource) {
 void CuptiSession::on_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
   if (domain == CUPTI_CB_DOMAIN_DRIVER_API || domain == CUPTI_CB_DOMAIN_RUNTIME_API) {
     const auto& call = *static_cast<const CUpti_CallbackData*>(data);
+    gate_.on_api_call(domain, id, call);
     if (stacks_) stacks_->on_api_call(domain, id, call, recording_);
     call_timer_.on_api_call(*library(), domain, id, call);
   }

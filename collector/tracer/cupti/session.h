@@ -8,6 +8,7 @@
 
 #include "collector/format/settings.h"
 #include "collector/tracer/cupti/buffer_pool.h"
+#include "collector/tracer/cupti/call_gate.h"
 #include "collector/tracer/cupti/call_timer.h"
 #include "collector/tracer/cupti/clock.h"
 #include "collector/tracer/cupti/library.h"
@@ -73,7 +74,7 @@ class CuptiSession {
   void subscribe_to_first_that_works();
   void listen_to_callbacks();
   std::optional<CuptiClock::Reading> read_both_clocks(const CuptiLibrary& cupti) const;
-  void switch_window_callbacks(bool on);
+  void enable_window_callbacks();
   void open_window();
   void trace_unified_memory();
   void close_window();
@@ -101,7 +102,8 @@ class CuptiSession {
   std::atomic<bool> recording_ = false;
   std::atomic<const CuptiLibrary*> library_ = nullptr;
   CUpti_SubscriberHandle subscriber_ = nullptr;
-  std::vector<ApiFunction> window_callbacks_;  ///< Those that only windows need.
+  std::vector<ApiFunction> window_callbacks_;  ///< Those that wait for the first window.
+  CallGate gate_;
   CuptiClock clock_;
   std::atomic<bool> failed_ = false;
   std::atomic<bool> uses_managed_memory_ = false;

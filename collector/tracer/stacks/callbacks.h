@@ -14,7 +14,7 @@ namespace cudiff::collector {
 class StackCallbacks {
  public:
   enum class Need : uint8_t { never, in_windows, always };
-  /// Learns of a function, and says when it needs its callback. Between windows only graphs are followed.
+  /// Learns of a function, and says when it needs its callback. Outside windows only graphs are followed.
   Need add(const ApiFunction& function);
 
   void on_api_call(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_CallbackData& call,
