@@ -192,8 +192,12 @@ Finding make_finding(const Evidence& evidence, const Claim& claim) {
     const SiteGap* site_gap = claim.site ? &evidence.host.sites[*claim.site][side] : nullptr;
     if (!site_gap || !site_gap->longest) continue;
     const Transition& transition = *site_gap->longest;
-    if (const auto gap = locate_gap(subject.runs[site_gap->run]->steps, transition, instance(side)))
-      locations[side] = in_run(subject, site_gap->run, gap);
+    const Steps& steps = subject.runs[site_gap->run]->steps;
+    // Host work that is hidden leaves no gap to zoom in on.
+    const std::optional<Interval> time = claim.symptom == Symptom::host_hidden && steps.typical
+                                             ? steps.typical->time
+                                             : locate_gap(steps, transition, instance(side));
+    if (time) locations[side] = in_run(subject, site_gap->run, time);
     if (side == claim.faulty_side() && finding.context.range.empty() && finding.context.stack.empty()) {
       finding.context = evidence.subjects[side].runs[site_gap->run]->context_of(transition);
     }

@@ -124,6 +124,18 @@ class Version2(unittest.TestCase):
         again = json.loads(gzip.decompress(cudiff("export", V2 / "stacks.profile", "--format", "profile")))
         self.assertEqual(fields(then) - fields(again), set())
 
+    def test_windows_and_their_profiles_are_watched_with_the_same_fields(self):
+        now = list(map(json.loads, cudiff("watch", V2 / "windows", "--format", "json").splitlines()))
+        then = list(map(json.loads, gzip.decompress((V2 / "watch.jsonl.gz").read_bytes()).splitlines()))
+        self.assertEqual(fields(then) - fields(now), set())
+        slowdowns = [
+            (line["window"], alert["findings"][0]["cause"])
+            for line in now[:-1]
+            for alert in line["alerts"]
+            if alert["kind"] == "slowdown"
+        ]
+        self.assertEqual(slowdowns, [(102, "host_gap"), (110, "gpu_contention")])
+
 
 if __name__ == "__main__":
     unittest.main()

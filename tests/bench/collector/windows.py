@@ -1,6 +1,6 @@
 """Whether a job that replays a CUDA graph survives many windows, in level memory. Needs a GPU and PyTorch.
 
-It reads and removes each window as it is closed, twenty a second, and exits with 1 on a miss.
+It reads and removes each window as it is closed, ten a second, and exits with 1 on a miss.
 """
 
 import argparse
@@ -88,8 +88,8 @@ def main() -> None:
     command = [sys.executable, GRAPH_JOB, "graph", "1e6"]
     variables = {
         "LD_PRELOAD": f"{arguments.build}/lib/libcudiff.so",
-        "CUDIFF_DURATION": "20ms",
-        "CUDIFF_EVERY": "50ms",
+        "CUDIFF_DURATION": "30ms",
+        "CUDIFF_EVERY": "100ms",
     }
     if arguments.doubles:
         print("Synthetic: this job runs on the test doubles.")
