@@ -1,10 +1,12 @@
 #include "analyzer/model/trace_builder.h"
 
 #include <algorithm>
+#include <future>
 #include <numeric>
 #include <utility>
 
 #include "analyzer/util/nearly_sorted.h"
+#include "analyzer/util/statistics.h"
 
 namespace cudiff {
 namespace {
@@ -169,7 +171,11 @@ void erase_gpu_events(Trace& trace, std::span<const Index> rows) {
                                                         gpu.call, gpu.problem, gpu.capture);
 }
 
-Index TraceBuilder::work(const Work& value) { return intern_into(value, trace_.works, work_ids_); }
+Index TraceBuilder::work(const Work& value) {
+  const uint64_t hash = scramble(value.name + (uint64_t(value.launch.grid[0]) << 20) +
+                                 (uint64_t(value.launch.grid[1]) << 40) + uint64_t(value.bytes.value_or(0)));
+  return intern_repeated(value, trace_.works, work_ids_, recent_works_[hash % recent_works_.size()]);
+}
 
 Index TraceBuilder::problem(const Problem& value) {
   return intern_into(value, trace_.problems, problem_ids_);
@@ -271,11 +277,16 @@ Trace TraceBuilder::finish() && {
   if (!gpu.capture.empty()) gpu.capture.resize(gpu.size());
   if (!trace_.api.stack.empty()) trace_.api.stack.resize(trace_.api.size());
   std::ranges::stable_sort(trace_.host_samples, {}, [](const HostSample& each) { return each.time.start; });
+  constexpr size_t kRangesWorthAThread = 200'000;
+  const std::launch policy = ranges.size() > kRangesWorthAThread ? std::launch::async : std::launch::deferred;
+  std::future<void> on_ranges = std::async(
+      policy, [&] { sort_by_time(ranges, ranges.name, ranges.thread, ranges.kind, ranges.problem); });
   sort_by_time(gpu, gpu.work, gpu.stream, gpu.call, gpu.problem, gpu.capture);
   sort_by_time(trace_.api, trace_.api.name, trace_.api.thread, trace_.api.stack, api_correlations_);
-  sort_by_time(ranges, ranges.name, ranges.thread, ranges.kind, ranges.problem);
+  on_ranges.get();
+  on_ranges = std::async(policy, [&] { link_ranges(trace_); });
   link_launches(trace_, std::exchange(api_correlations_, {}));
-  link_ranges(trace_);
+  on_ranges.get();
   inherit_problems(trace_);
   if (trace_.windows.empty()) {
     if (const std::optional<Interval> extent = extent_of_events(trace_)) trace_.windows.push_back(*extent);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <span>
 #include <string_view>
@@ -63,6 +64,7 @@ class TraceBuilder {
   std::map<Stream, Index> stream_ids_;
   std::map<int64_t, Index> thread_ids_;
   std::map<HostActivity, Index> activity_ids_;
+  std::array<Index, 256> recent_works_{};  ///< By a hash of a few fields.
   Index latest_stream_ = 0;
   Index latest_thread_ = 0;
 };

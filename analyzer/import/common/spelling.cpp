@@ -108,14 +108,6 @@ std::string_view text_after(std::string_view line, std::string_view marker) {
   return at == line.npos ? "" : trim(line.substr(at + marker.size()));
 }
 
-std::optional<int64_t> plausible_bytes(std::optional<int64_t> bytes) {
-  return bytes >= 0 && bytes < int64_t{1} << 50 ? bytes : std::nullopt;
-}
-
-int32_t launch_field(std::optional<int64_t> value) {
-  return value >= 0 && value <= std::numeric_limits<int32_t>::max() ? int32_t(*value) : -1;
-}
-
 std::array<int32_t, 3> launch_extents(std::string_view text) {
   std::array<int32_t, 3> extents{-1, -1, -1};
   const char* at = text.data();

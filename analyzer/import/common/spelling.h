@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -42,10 +43,14 @@ std::optional<int> rank_named_in(std::string_view label);
 std::string_view text_after(std::string_view line, std::string_view marker);
 
 /// A size that is negative, or beyond any memory, is unknown.
-std::optional<int64_t> plausible_bytes(std::optional<int64_t> bytes);
+inline std::optional<int64_t> plausible_bytes(std::optional<int64_t> bytes) {
+  return bytes >= 0 && bytes < int64_t{1} << 50 ? bytes : std::nullopt;
+}
 
 /// A field of LaunchShape.
-int32_t launch_field(std::optional<int64_t> value);
+inline int32_t launch_field(std::optional<int64_t> value) {
+  return value >= 0 && value <= std::numeric_limits<int32_t>::max() ? int32_t(*value) : -1;
+}
 
 /// A grid or block from the first three numbers in "[4, 2, 1]", "(4 2 1)" or "4,2,1".
 std::array<int32_t, 3> launch_extents(std::string_view text);

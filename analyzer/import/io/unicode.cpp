@@ -86,7 +86,8 @@ std::unique_ptr<ByteSource> utf16_to_utf8(std::endian order, std::unique_ptr<Byt
 
 void repair_utf8(std::span<char> text) {
   namespace utf = boost::locale::utf;
-  for (auto at = text.begin(); at != text.end();) {
+  for (auto at = std::ranges::find_if(text, [](char byte) { return (byte & 0x80) != 0; });
+       at != text.end();) {
     auto next = at;
     if (!utf::is_valid_codepoint(utf::utf_traits<char>::decode(next, text.end()))) {
       *at = '?';

@@ -9,7 +9,7 @@
 
 namespace cudiff {
 
-/// A table's rows by id, for the lookup that every event makes. The small ids that the collector gives out
+/// A table's rows by id, for the lookup that every event makes. The small ids that tracers give out
 /// need no hashing.
 template <typename Value>
 class IdMap {
@@ -21,6 +21,13 @@ class IdMap {
     }
     if (uint64_t(id) >= small_.size()) small_.resize(id + 1);
     small_[id] = std::move(value);
+  }
+
+  /// Null if there is no such row.
+  Value* find(int64_t id) {
+    if (uint64_t(id) < small_.size() && small_[id]) return &*small_[id];
+    const auto found = large_.find(id);
+    return found == large_.end() ? nullptr : &found->second;
   }
 
   /// Throws if there is no such row.

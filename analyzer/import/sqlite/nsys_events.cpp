@@ -75,9 +75,9 @@ NsysEvents::Process* NsysEvents::known_process(int64_t global_id) {
 
 /// Strings enter a Trace only when an event names them: the others include the job's environment.
 StringId NsysEvents::name_in(Process& process, int64_t id) const {
-  const auto [name, is_new] = process.names.try_emplace(id);
-  if (is_new) name->second = process.builder.string(demangle(referenced(strings_, id)));
-  return name->second;
+  if (const StringId* name = process.names.find(id)) return *name;
+  process.names.set(id, process.builder.string(demangle(referenced(strings_, id))));
+  return process.names.at(id);
 }
 
 const std::string& NsysEvents::text_of(int64_t id) const {

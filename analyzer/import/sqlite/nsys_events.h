@@ -4,6 +4,7 @@
 #include <string>
 #include <unordered_map>
 
+#include "analyzer/import/sqlite/id_map.h"
 #include "analyzer/import/sqlite/nvtx_ranges.h"
 #include "analyzer/import/sqlite/table_reader.h"
 
@@ -23,7 +24,7 @@ class NsysEvents {
   struct Process {
     TraceBuilder builder;
     NvtxRanges ranges{builder};
-    std::unordered_map<int64_t, StringId> names;
+    IdMap<StringId> names;
     std::optional<int> rank;
     bool has_whole_graphs = false;
   };

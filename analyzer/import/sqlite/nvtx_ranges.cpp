@@ -10,6 +10,10 @@ void NvtxRanges::add(Interval time, std::string_view text, int64_t thread, Range
   constexpr std::string_view kSizes = ", sizes = ";
   // PyProf's markers are Python dicts that hold call stacks and paths.
   if (text.starts_with("{'")) return;
+  if (text.find(',') == text.npos) {
+    return builder_.add_range(time.start, time.duration(), builder_.string(text), builder_.thread(thread),
+                              kind);
+  }
   const size_t sizes = text.find(kSizes);
   const size_t name_end = std::min({text.find(", seq = "), text.find(", op_id = "), sizes});
   const std::string_view name = text.substr(0, name_end);

@@ -58,7 +58,7 @@ Device device_at(const TableRecord& row, std::string name) {
           .memory_bytes = row.optional(5)};
 }
 
-LaunchShape launch_shape_at(const TableRecord& row, int first_column) {
+[[gnu::flatten]] LaunchShape launch_shape_at(const TableRecord& row, int first_column) {
   const auto field = [&](int index) { return launch_field(row.optional(first_column + index)); };
   const int64_t static_shared = field(7);
   return {.grid = {field(0), field(1), field(2)},
