@@ -19,11 +19,11 @@ void wait_until(Condition holds, std::chrono::milliseconds patience) {
 
 }  // namespace
 
-void CallGate::add(const ApiFunction& function) {
+bool CallGate::add(const ApiFunction& function) {
   constexpr std::array kTraced = {"Launch", "Memcpy", "Memset", "lloc", "Free"};
-  is_gated(function.domain, function.id) = std::ranges::any_of(kTraced, [&](const char* word) {
-    return std::string_view(function.name).find(word) != std::string_view::npos;
-  });
+  return is_gated(function.domain, function.id) = std::ranges::any_of(kTraced, [&](const char* word) {
+           return std::string_view(function.name).find(word) != std::string_view::npos;
+         });
 }
 
 void CallGate::on_api_call(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_CallbackData& call) {

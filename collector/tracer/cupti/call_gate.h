@@ -16,8 +16,8 @@ class CallGate {
   explicit CallGate(std::chrono::milliseconds patience = std::chrono::milliseconds(20))
       : patience_(patience) {}
 
-  /// Before the call's callback is enabled.
-  void add(const ApiFunction& function);
+  /// Before the call's callback is enabled. Returns whether the gate needs that.
+  bool add(const ApiFunction& function);
   void on_api_call(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_CallbackData& call);
 
   /// Closes the gate for its lifetime, and waits for the calls under way.

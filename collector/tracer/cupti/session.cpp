@@ -183,12 +183,12 @@ void CuptiSession::listen_to_callbacks() {
     const bool is_timed = settings_.times_calls_in_callbacks && !is_profiler_call &&
                           (settings_.all_apis || !is_trivial_api(function.name));
     if (is_timed) call_timer_.add(function);
-    gate_.add(function);
+    const bool is_gated = gate_.add(function) && settings_.has_windows();
     if (function.domain == CUPTI_CB_DOMAIN_DRIVER_API && std::ranges::count(own_calls, function.id) > 0)
       continue;
     if (for_stacks == Need::always) {
       cupti.enable_callback(1, subscriber_, function.domain, function.id);
-    } else if (is_timed || for_stacks == Need::in_windows) {
+    } else if (is_timed || is_gated || for_stacks == Need::in_windows) {
       window_callbacks_.push_back(function);
     }
   }
