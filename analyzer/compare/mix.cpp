@@ -103,7 +103,8 @@ double typical_factor(std::vector<Resizing> resized) {
   double rest = 0;
   for (const Resizing& each : resized) rest += each.time / 2;
   for (const Resizing& each : resized) {
-    if ((rest -= each.time) <= 0) return each.factor;
+    rest -= each.time;
+    if (rest <= 0) return each.factor;
   }
   return 1;
 }

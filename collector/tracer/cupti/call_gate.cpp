@@ -29,7 +29,8 @@ bool CallGate::add(const ApiFunction& function) {
 void CallGate::on_api_call(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_CallbackData& call) {
   if (!is_gated(domain, id).load(std::memory_order_relaxed)) return;
   if (call.callbackSite == CUPTI_API_EXIT) {
-    if (calls_entered > 0 && --calls_entered == 0) --threads_inside_;
+    if (calls_entered == 1) --threads_inside_;
+    calls_entered = std::max(calls_entered - 1, 0);  // The callback may have been enabled during the call.
     return;
   }
   if (calls_entered++ > 0) return;

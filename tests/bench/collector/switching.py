@@ -66,7 +66,8 @@ def main(scratch: Path, seconds: float) -> bool:
     failed = sum(job.exitcode != 0 for job in jobs)
     # A thread's correlation stays stuck, so the last windows show it.
     stuck = sum(any(map(shared_correlations, each[-20:-1])) for each in windows)
-    print(f"{sum(map(len, windows)):,} windows; of {JOBS} jobs, {failed} failed and {stuck} lost correlations")
+    count = sum(map(len, windows))
+    print(f"{count:,} windows; of {JOBS} jobs, {failed} failed and {stuck} lost correlations")
     return len(windows) == JOBS and failed + stuck == 0
 
 
