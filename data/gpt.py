@@ -9,7 +9,7 @@ VOCABULARY = {"good": 50_304, "bad": 50_305}[sys.argv[1]]
 WIDTH, HEADS, LAYERS = 1024, 16, 6
 
 
-class Gpt(nn.Module):
+class Gpt(nn.Module):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__()
         self.embed = nn.Embedding(VOCABULARY, WIDTH)
