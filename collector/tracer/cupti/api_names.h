@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <atomic>
 #include <string_view>
 #include <vector>
 
@@ -9,6 +11,18 @@ namespace cudiff::collector {
 
 /// A newer CUPTI knows more calls than our headers do.
 inline constexpr CUpti_CallbackId kBeyondAnyApiId = 2048;
+
+/// A value for each function of the runtime and the driver, which callbacks read while it is being set.
+template <typename Value>
+class ByApi {
+ public:
+  std::atomic<Value>& at(CUpti_CallbackDomain domain, CUpti_CallbackId id) {
+    return values_[domain == CUPTI_CB_DOMAIN_DRIVER_API ? 0 : 1][id % kBeyondAnyApiId];
+  }
+
+ private:
+  std::array<std::array<std::atomic<Value>, kBeyondAnyApiId>, 2> values_{};
+};
 
 struct ApiFunction {
   CUpti_CallbackDomain domain;

@@ -21,13 +21,13 @@ void wait_until(Condition holds, std::chrono::milliseconds patience) {
 
 bool CallGate::add(const ApiFunction& function) {
   constexpr std::array kTraced = {"Launch", "Memcpy", "Memset", "lloc", "Free"};
-  return is_gated(function.domain, function.id) = std::ranges::any_of(kTraced, [&](const char* word) {
+  return gated_.at(function.domain, function.id) = std::ranges::any_of(kTraced, [&](const char* word) {
            return std::string_view(function.name).find(word) != std::string_view::npos;
          });
 }
 
 void CallGate::on_api_call(CUpti_CallbackDomain domain, CUpti_CallbackId id, const CUpti_CallbackData& call) {
-  if (!is_gated(domain, id).load(std::memory_order_relaxed)) return;
+  if (!gated_.at(domain, id).load(std::memory_order_relaxed)) return;
   if (call.callbackSite == CUPTI_API_EXIT) {
     if (calls_entered == 1) --threads_inside_;
     calls_entered = std::max(calls_entered - 1, 0);  // The callback may have been enabled during the call.

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <atomic>
 #include <chrono>
 
@@ -31,14 +30,10 @@ class CallGate {
   };
 
  private:
-  std::atomic<bool>& is_gated(CUpti_CallbackDomain domain, CUpti_CallbackId id) {
-    return gated_[domain == CUPTI_CB_DOMAIN_DRIVER_API ? 0 : 1][id % kBeyondAnyApiId];
-  }
-
   std::chrono::milliseconds patience_;
   std::atomic<bool> closed_ = false;
   std::atomic<int> threads_inside_ = 0;
-  std::array<std::array<std::atomic<bool>, kBeyondAnyApiId>, 2> gated_{};
+  ByApi<bool> gated_;
 };
 
 }  // namespace cudiff::collector

@@ -9,7 +9,7 @@ namespace cudiff::collector {
 
 void CallTimer::on_api_call(const CuptiLibrary& cupti, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                             const CUpti_CallbackData& call) {
-  if (!is_timed(domain, id).load(std::memory_order_relaxed)) return;
+  if (!timed_.at(domain, id).load(std::memory_order_relaxed)) return;
   const bool is_driver = domain == CUPTI_CB_DOMAIN_DRIVER_API;
   ThreadState& thread = this_thread_state();
   std::vector<TimedCall>& open = thread.open_calls;

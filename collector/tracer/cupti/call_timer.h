@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <atomic>
 
 #include "collector/tracer/cupti/api_names.h"
@@ -19,20 +18,16 @@ class CallTimer {
   explicit CallTimer(HostEventQueue& events) : events_(events) {}
 
   /// Before the call's callback is enabled.
-  void add(const ApiFunction& function) { is_timed(function.domain, function.id) = true; }
+  void add(const ApiFunction& function) { timed_.at(function.domain, function.id) = true; }
   void set_running(bool running) { running_ = running; }
 
   void on_api_call(const CuptiLibrary& cupti, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                    const CUpti_CallbackData& call);
 
  private:
-  std::atomic<bool>& is_timed(CUpti_CallbackDomain domain, CUpti_CallbackId id) {
-    return timed_[domain == CUPTI_CB_DOMAIN_DRIVER_API ? 0 : 1][id % kBeyondAnyApiId];
-  }
-
   HostEventQueue& events_;
   std::atomic<bool> running_ = false;
-  std::array<std::array<std::atomic<bool>, kBeyondAnyApiId>, 2> timed_{};
+  ByApi<bool> timed_;
 };
 
 }  // namespace cudiff::collector

@@ -23,14 +23,14 @@ StackCallbacks::Call StackCallbacks::classify(CUpti_CallbackDomain domain, std::
 }
 
 StackCallbacks::Need StackCallbacks::add(const ApiFunction& function) {
-  const Call call = call_of(function.domain, function.id) = classify(function.domain, function.name);
+  const Call call = calls_.at(function.domain, function.id) = classify(function.domain, function.name);
   if (call == Call::without_stack) return Need::never;
   return call == Call::copies_graph ? Need::always : Need::in_windows;
 }
 
 void StackCallbacks::on_api_call(CUpti_CallbackDomain domain, CUpti_CallbackId id,
                                  const CUpti_CallbackData& call, bool recording) {
-  const Call kind = call_of(domain, id).load(std::memory_order_relaxed);
+  const Call kind = calls_.at(domain, id).load(std::memory_order_relaxed);
   if (kind == Call::without_stack) return;
   const bool entering = call.callbackSite == CUPTI_API_ENTER;
   if (kind == Call::copies_graph) is_copying_graph = entering;

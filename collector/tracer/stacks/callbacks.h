@@ -1,8 +1,5 @@
 #pragma once
 
-#include <array>
-#include <atomic>
-
 #include "collector/tracer/cupti/api_names.h"
 #include "collector/tracer/cupti/library.h"
 #include "collector/tracer/events/event_queue.h"
@@ -27,12 +24,9 @@ class StackCallbacks {
   enum class Call : uint8_t { without_stack, plain, launch, copies_graph };
 
   static Call classify(CUpti_CallbackDomain domain, std::string_view name);
-  std::atomic<Call>& call_of(CUpti_CallbackDomain domain, CUpti_CallbackId id) {
-    return calls_[domain == CUPTI_CB_DOMAIN_DRIVER_API ? 0 : 1][id % kBeyondAnyApiId];
-  }
 
   StackObserver observer_;
-  std::array<std::array<std::atomic<Call>, kBeyondAnyApiId>, 2> calls_{};
+  ByApi<Call> calls_;
 };
 
 }  // namespace cudiff::collector
