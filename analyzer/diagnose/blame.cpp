@@ -247,9 +247,9 @@ class ClaimBlamer {
   void blame_stall(Claim& claim) {
     if (!claim.site) return;
     const Site& site = evidence_.host.sites[*claim.site];
+    if (claim.cause == Cause::host_gap && blame_hidden_work(claim, site)) return;
     const std::vector<OccupationShare> shares = split_idle(match_, variants_after(site), claim.faulty_side());
     const double idle = std::min(std::abs(claim.idle), std::abs(site.added_idle()));
-    if (claim.cause == Cause::host_gap && blame_hidden_work(claim, site)) return;
     if (shares.empty() || total_excess(shares) < threshold::kMost * idle) return;
     settle(claim, shares);
     // A transition with a stack has the ranges of the next call, and not those around the wait.

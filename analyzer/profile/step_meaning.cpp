@@ -10,23 +10,23 @@
 namespace cudiff {
 namespace {
 
-/// The rarest operation whose kernel's name has one of the words, or null.
-const Operation* rarest_named(const Profile& profile, std::initializer_list<std::string_view> words) {
+/// The rarest operation whose kernel's name has one of `words` and none of `unless`, or null.
+const Operation* rarest_named(const Profile& profile, std::initializer_list<std::string_view> words,
+                              std::initializer_list<std::string_view> unless = {}) {
   const Operation* rarest = nullptr;
   for (const Operation& operation : profile.operations) {
     if (!is_compute(operation.kind) || !operation.is_compared() ||
         (rarest && rarest->count_per_step <= operation.count_per_step))
       continue;
     const std::string name = name_text::lower(profile.name_of(operation.variants.front()));
-    // torch.compile copies a graph's inputs with the kernel template that optimizers use.
-    if (name_text::has_any(name, words) && !name_text::has_any(name, {"::copy<", "copyfunctor"}))
-      rarest = &operation;
+    if (name_text::has_any(name, words) && !name_text::has_any(name, unless)) rarest = &operation;
   }
   return rarest;
 }
 
 const Operation* optimizer_of(const Profile& profile) {
-  return rarest_named(profile, {"multi_tensor_apply", "adam", "sgd"});
+  // torch.compile copies a graph's inputs with the kernel template that optimizers use.
+  return rarest_named(profile, {"multi_tensor_apply", "adam", "sgd"}, {"::copy<", "copyfunctor"});
 }
 
 bool runs_once(const Operation& operation) {
