@@ -26,7 +26,7 @@ from collections.abc import Callable
 from multiprocessing.connection import Connection, Listener
 from pathlib import Path
 
-TURNS = {"lstm": 5, "empty": 5, "transformer": 8}
+TURNS = {"lstm": 5, "empty": 5, "transformer": 14}
 IN_WINDOW, BETWEEN, SWITCHING = "in a window", "between windows", "ten windows a second"
 SWITCHING_PERIOD_SECONDS = 0.1
 
