@@ -8,8 +8,10 @@
 #include <utility>
 
 #include "collector/preload/message.h"
+#include "collector/tracer/cupti/search.h"
 #include "collector/tracer/guard.h"
 #include "collector/tracer/signal_mask.h"
+#include "collector/tracer/symbols.h"
 
 namespace cudiff::collector {
 namespace {
@@ -54,6 +56,17 @@ void Collector::stop(const std::string& reason) {
   const std::lock_guard lock(mutex_);
   stop_reason_ = reason;
   work_.post();
+}
+
+void Collector::step_aside() {
+  if (session_.has_left()) return;
+  std::string reason = "stepped aside for the job's own profiler, and kept what was recorded so far";
+  // The driver serves only the copy that attached first, even after we have left it.
+  if (session_.attached() && cupti_copies_among(loaded_library_paths()).size() > 1) {
+    reason += "; that profiler gets no GPU events unless it uses " + session_.library()->path +
+              ", so name the job's own libcupti in CUDIFF_CUPTI";
+  }
+  stop(reason);
 }
 
 std::optional<int64_t> Collector::follow_schedule() {

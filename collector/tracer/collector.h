@@ -25,6 +25,8 @@ class Collector {
 
   /// Stops recording for good and keeps what there is. `reason` goes to standard error and the recording.
   void stop(const std::string& reason);
+  /// Stops, for a profiler that the job is starting.
+  void step_aside();
   void note(const std::string& text);
 
   // Both give up after a few seconds without progress, and are safe in a signal handler.

@@ -41,13 +41,7 @@ constinit TracerHooks tracer_hooks{
     .end_range = [](uint64_t id) { guard([&] { the_collector->ranges().end(id); }); },
     .mark = [](const char* domain,
                const char* name) { guard([&] { the_collector->ranges().mark(domain, name); }); },
-    .step_aside =
-        [] {
-          guard([] {
-            the_collector->stop(
-                "stepped aside for the job's own profiler, and kept what was recorded so far");
-          });
-        },
+    .step_aside = [] { guard([] { the_collector->step_aside(); }); },
     .before_exec = [] { the_collector->checkpoint(); },
     .before_exit = finish_collector,
 };

@@ -53,10 +53,17 @@ TEST_F(Guest, StepsAsideForTheJobsProfilerAndKeepsWhatItHas) {
   for (const std::string profiler : {"profiler", "subscribing_profiler"}) {
     const Outcome outcome = record("init launch:5 framework:" + profiler + " launch:5");
     expect_one_message(outcome, "stepped aside");
+    EXPECT_THAT(outcome.err, ::testing::EndsWith("so far\n"));
     EXPECT_EQ(outcome.out, "the profiler has 3 records\n");
   }
   EXPECT_THAT(kernel_counts(), ElementsAre("5", "5"));
   EXPECT_THAT(rows("SELECT count(*) FROM notes WHERE text LIKE '%stepped aside%'"), ElementsAre("1", "1"));
+}
+
+TEST_F(Guest, WarnsAProfilerThatUsesAnotherCopyOfCupti) {
+  const std::string other = double_file("libcupti.so.11.8");
+  expect_one_message(record("init launch:1 framework:profiler", {"CUDIFF_CUPTI=" + other}),
+                     "gets no GPU events unless it uses " + other);
 }
 
 TEST_F(Guest, StaysOutIfTheProfilerCameFirst) {

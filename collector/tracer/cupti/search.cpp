@@ -46,9 +46,15 @@ std::vector<std::string> toolkit_folders() {
   return folders;
 }
 
+std::vector<std::string> cupti_copies_among(std::vector<std::string> loaded_libraries) {
+  std::erase_if(loaded_libraries,
+                [](const std::string& path) { return !file_name_starts(path, "libcupti"); });
+  return loaded_libraries;
+}
+
 std::vector<std::string> cupti_candidates(const std::vector<std::string>& loaded_libraries,
                                           const std::vector<std::string>& toolkits) {
-  std::vector<std::string> candidates;
+  std::vector<std::string> candidates = cupti_copies_among(loaded_libraries);
   const auto search = [&](const fs::path& base, const auto& places) {
     for (const char* place : places) {
       for (const char* name : kCuptiNames) {
@@ -60,9 +66,6 @@ std::vector<std::string> cupti_candidates(const std::vector<std::string>& loaded
     }
   };
 
-  for (const std::string& path : loaded_libraries) {
-    if (file_name_starts(path, "libcupti")) candidates.push_back(path);
-  }
   for (const std::string& path : loaded_libraries) {
     if (file_name_starts(path, "libcudart") || file_name_starts(path, "libcublas")) {
       search(fs::path(path).parent_path(), kPlacesBesideLibrary);
