@@ -1,20 +1,42 @@
 #include "analyzer/profile/step_walker.h"
 
+#include <algorithm>
+#include <limits>
+#include <utility>
+
 namespace cudiff {
 
 void StepWalker::walk_ahead() {
   const std::vector<PlannedStep>& steps = slice_.plan.steps;
-  if (!steps.empty()) events_.reserve(steps.back().end - steps.front().first);
-  for (const PlannedStep& step : steps) {
-    device_steps_.push_back(walk_step(step));
-    while (step.role == StepRole::steady && position_ < step.end) events_.push_back(walk_event());
-  }
-  is_ahead_ = true;
+  if (!steps.empty()) batch_.events.reserve(steps.back().end - steps.front().first);
+  batch_ = walk(std::move(batch_), std::numeric_limits<size_t>::max());
 }
 
-const std::vector<DeviceStep>& StepWalker::next_step() {
-  const size_t step = steps_taken_++;
-  return is_ahead_ ? device_steps_[step] : walk_step(slice_.plan.steps[step]);
+void StepWalker::take_next_batch() {
+  constexpr size_t kBatchResults = 8192;  // Worth a thread, and small enough to stay in the cache.
+  Batch used = std::exchange(batch_, next_batch_.valid() ? next_batch_.get() : walk({}, kBatchResults));
+  steps_taken_ = events_taken_ = 0;
+  if (has_more())
+    next_batch_ = std::async(std::launch::async, &StepWalker::walk, this, std::move(used), kBatchResults);
+}
+
+StepWalker::Batch StepWalker::walk(Batch batch, size_t most_results) {
+  batch.steps.clear();
+  // Takes the memory back from the caller's core in one sweep. Line by line, each store would wait for it.
+  std::ranges::fill(batch.events, StepEvent{});
+  batch.events.clear();
+  for (size_t results = 0; results < most_results && has_more(); ++results) {
+    if (step_has_more_events()) {
+      batch.events.push_back(walk_event());
+    } else {
+      batch.steps.push_back(walk_step(slice_.plan.steps[steps_walked_++]));
+    }
+  }
+  return batch;
+}
+
+bool StepWalker::step_has_more_events() const {
+  return step_ != nullptr && step_->role == StepRole::steady && position_ < step_->end;
 }
 
 const std::vector<DeviceStep>& StepWalker::walk_step(const PlannedStep& step) {

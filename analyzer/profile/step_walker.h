@@ -1,5 +1,6 @@
 #pragma once
 
+#include <future>
 #include <vector>
 
 #include "analyzer/model/thresholds.h"
@@ -29,7 +30,8 @@ struct StepEvent {
   }
 };
 
-/// Takes a slice's steps in order, and describes each event of the steady ones.
+/// Takes a slice's steps in order, and describes each event of the steady ones. While the caller uses one
+/// batch of results, another thread prepares the next.
 class StepWalker {
  public:
   explicit StepWalker(const Slice& slice) : slice_(slice), sweep_(slice) {}
@@ -37,21 +39,40 @@ class StepWalker {
   /// Does the work of all later calls now, at the cost of holding their results.
   void walk_ahead();
 
-  /// The result has an entry for each device in use, and lasts until the next call.
-  const std::vector<DeviceStep>& next_step();
-  /// To be called once for each event of a steady step. The result lasts until the next call.
-  StepEvent& next_event() { return is_ahead_ ? events_[events_taken_++] : current_ = walk_event(); }
+  // The results last until the next call of either.
+  /// Has an entry for each device in use.
+  const std::vector<DeviceStep>& next_step() {
+    if (steps_taken_ == batch_.steps.size()) take_next_batch();
+    return batch_.steps[steps_taken_++];
+  }
+  /// To be called once for each event of a steady step.
+  StepEvent& next_event() {
+    if (events_taken_ == batch_.events.size()) take_next_batch();
+    return batch_.events[events_taken_++];
+  }
 
  private:
+  /// It may begin and end within a step.
+  struct Batch {
+    std::vector<std::vector<DeviceStep>> steps;
+    std::vector<StepEvent> events;
+  };
+
+  void take_next_batch();
+  /// Fills `batch`, whose memory it reuses.
+  Batch walk(Batch batch, size_t most_results);
+  bool step_has_more_events() const;
+  bool has_more() const { return step_has_more_events() || steps_walked_ < slice_.plan.steps.size(); }
   const std::vector<DeviceStep>& walk_step(const PlannedStep& step);
   StepEvent walk_event();
   /// What the host did before the step's first launch, and after its last.
   std::pair<HostStretch, HostStretch> host_margins() const;
 
+  static constexpr size_t kCacheLineBytes = 64;
+
   const Slice& slice_;
   DeviceSweep sweep_;
-  size_t steps_taken_ = 0;
-
+  size_t steps_walked_ = 0;
   const PlannedStep* step_ = nullptr;
   const std::vector<DeviceStep>* devices_ = nullptr;
   std::vector<bool> device_started_;
@@ -59,12 +80,12 @@ class StepWalker {
   Index latest_call_ = kNoIndex;
   HostStretch before_;
   HostStretch tail_;
-  StepEvent current_;
 
-  bool is_ahead_ = false;
-  std::vector<std::vector<DeviceStep>> device_steps_;
-  std::vector<StepEvent> events_;
+  // The caller's side, apart from what the other thread writes.
+  alignas(kCacheLineBytes) Batch batch_;
+  size_t steps_taken_ = 0;
   size_t events_taken_ = 0;
+  std::future<Batch> next_batch_;  ///< Last, so that its thread ends before the rest is destroyed.
 };
 
 }  // namespace cudiff
