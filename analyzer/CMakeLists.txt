@@ -6,6 +6,7 @@ cudiff_add_folders(cudiff_analyzer history watch report/html)
 include(report/html/assets.cmake)
 cudiff_embed_report_assets()
 cudiff_precompile(cudiff_analyzer <fmt/format.h>)
+target_compile_options(cudiff_analyzer PRIVATE -fno-plt)  # Each value of a database costs a call into SQLite.
 target_link_libraries(cudiff_analyzer PUBLIC cudiff_format SQLite::SQLite3 fmt::fmt Threads::Threads)
 
 find_package(LibLZMA REQUIRED)

@@ -189,12 +189,15 @@ Index TraceBuilder::thread(int64_t id) {
   return intern_repeated(id, trace_.threads, thread_ids_, latest_thread_);
 }
 
-void TraceBuilder::reserve(size_t gpu_events, size_t api_calls) {
+void TraceBuilder::reserve(size_t gpu_events, size_t api_calls, size_t host_ranges) {
   const auto reserve_all = [](size_t rows, auto&... columns) { (columns.reserve(rows), ...); };
   GpuEvents& gpu = trace_.gpu;
   ApiCalls& api = trace_.api;
   reserve_all(gpu_events, gpu.start, gpu.duration, gpu.work, gpu.stream, gpu.call, gpu.problem, gpu.capture);
   reserve_all(api_calls, api.start, api.duration, api.name, api.thread, api_correlations_);
+  HostRanges& ranges = trace_.ranges;
+  reserve_all(host_ranges, ranges.start, ranges.duration, ranges.name, ranges.thread, ranges.kind,
+              ranges.problem);
 }
 
 bool TraceBuilder::is_timed(Nanoseconds start, Nanoseconds duration) {
@@ -279,12 +282,12 @@ Trace TraceBuilder::finish() && {
   std::ranges::stable_sort(trace_.host_samples, {}, [](const HostSample& each) { return each.time.start; });
   constexpr size_t kRangesWorthAThread = 200'000;
   const std::launch policy = ranges.size() > kRangesWorthAThread ? std::launch::async : std::launch::deferred;
-  std::future<void> on_ranges = std::async(
-      policy, [&] { sort_by_time(ranges, ranges.name, ranges.thread, ranges.kind, ranges.problem); });
-  sort_by_time(gpu, gpu.work, gpu.stream, gpu.call, gpu.problem, gpu.capture);
   sort_by_time(trace_.api, trace_.api.name, trace_.api.thread, trace_.api.stack, api_correlations_);
-  on_ranges.get();
-  on_ranges = std::async(policy, [&] { link_ranges(trace_); });
+  std::future<void> on_ranges = std::async(policy, [&] {
+    sort_by_time(ranges, ranges.name, ranges.thread, ranges.kind, ranges.problem);
+    link_ranges(trace_);
+  });
+  sort_by_time(gpu, gpu.work, gpu.stream, gpu.call, gpu.problem, gpu.capture);
   link_launches(trace_, std::exchange(api_correlations_, {}));
   on_ranges.get();
   inherit_problems(trace_);

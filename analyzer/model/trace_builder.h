@@ -31,7 +31,7 @@ class TraceBuilder {
   Index stream(int device, int64_t id);
   Index thread(int64_t id);
 
-  void reserve(size_t gpu_events, size_t api_calls);
+  void reserve(size_t gpu_events, size_t api_calls, size_t host_ranges = 0);
 
   // An event with a negative duration is counted as untimed and left out.
   /// Without `problem`, the event takes that of the innermost range around its launch that has one.

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "analyzer/names/call_name.h"
 #include "analyzer/names/name_text.h"
@@ -81,16 +82,17 @@ bool marks_cover_work(const Trace& trace, const Launches& launches, const std::v
   const double after = launches.size() - launches.first_from(ranges.end(rows.back()));
   if (rows.size() < 2 || spanned == 0 || after > 9 * spanned) return false;
   size_t covering = 0;
-  for (size_t mark = 0; mark + 1 < rows.size(); ++mark) {
-    const Index first = launches.first_from(ranges.start[rows[mark]]);
-    const double inside = launches.first_from(ranges.end(rows[mark])) - first;
-    const double until_next = launches.first_from(ranges.start[rows[mark + 1]]) - first;
-    covering += until_next > 0 && (ranges.duration[rows[mark]] == 0 || inside >= 0.7 * until_next);
+  double inside = 0;
+  Index first = launches.first_from(ranges.start[rows.front()]);
+  for (size_t mark = 0; mark < rows.size(); ++mark) {
+    const double within = launches.first_from(ranges.end(rows[mark])) - first;
+    inside += within;
+    if (mark + 1 == rows.size()) break;
+    const Index next = launches.first_from(ranges.start[rows[mark + 1]]);
+    const double until_next = next - std::exchange(first, next);
+    covering += until_next > 0 && (ranges.duration[rows[mark]] == 0 || within >= 0.7 * until_next);
   }
   // Marks of an inner loop cover their own stretch well, but leave much work between their groups.
-  double inside = 0;
-  for (const Index row : rows)
-    inside += launches.first_from(ranges.end(row)) - launches.first_from(ranges.start[row]);
   return covering * 2 >= rows.size() - 1 && (inside == 0 || inside >= 0.5 * spanned);
 }
 
@@ -123,7 +125,8 @@ std::optional<StepPlan> steps_from_marks(const Trace& trace, const Launches& lau
     } else if (host.duration() == 0 && launches.size() > 0) {
       host.end = std::max(host.end, launches.time(launches.size() - 1) + 1);
     }
-    plan.steps.push_back({.first = position_at(host.start), .end = position_at(host.end), .host = host});
+    const Index first = mark == 0 ? position_at(host.start) : plan.steps.back().end;
+    plan.steps.push_back({.first = first, .end = position_at(host.end), .host = host});
   }
   // A profiler that stops after a step leaves the empty beginning of the next.
   while (plan.steps.size() > 1 && plan.steps.back().size() == 0) plan.steps.pop_back();

@@ -88,7 +88,8 @@ const std::string& NsysEvents::text_of(int64_t id) const {
 
 void NsysEvents::read_calls(TableReader& tables) {
   call_rows_ = tables.expect_rows({kNsysCalls});
-  tables.scan(kNsysCalls, {"start", "end", "globalTid", "correlationId", "nameId", "?callchainId"},
+  const std::string_view chain = tables.has_table(kNsysCallChains) ? "?callchainId" : "?";
+  tables.scan(kNsysCalls, {"start", "end", "globalTid", "correlationId", "nameId", chain},
               [&](const TableRecord& row) {
                 const Interval time = cupti_time(row);
                 const int64_t thread = row[2];
@@ -150,7 +151,7 @@ void NsysEvents::read_ranges(TableReader& tables) {
   constexpr int64_t kStartEnd = 60;
   constexpr int64_t kDomainCreated = 75;
   std::set<std::pair<int64_t, int64_t>> library_domains;
-  tables.expect_rows({"NVTX_EVENTS"});
+  size_t rows = tables.expect_rows({"NVTX_EVENTS"});
   tables.scan("NVTX_EVENTS", {"start", "end", "eventType", "globalTid", "text", "?textId", "?domainId"},
               [&](const TableRecord& row) {
                 const int64_t type = row[2];
@@ -164,7 +165,9 @@ void NsysEvents::read_ranges(TableReader& tables) {
                 }
                 const Interval time = type == kMark ? Interval{row[0], row[0]} : cupti_time(row);
                 if ((type != kMark && type != kPushPop && type != kStartEnd) || time.duration() < 0) return;
-                processes_[process_key(thread)].ranges.add(
+                Process& process = processes_[process_key(thread)];
+                if (rows > 0) process.builder.reserve(0, 0, std::exchange(rows, 0));
+                process.ranges.add(
                     time, text, thread & kNsysIdMask,
                     library_domains.contains(domain) ? RangeKind::library_call : RangeKind::annotation);
               });

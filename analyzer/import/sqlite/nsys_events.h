@@ -11,6 +11,7 @@
 namespace cudiff {
 
 inline constexpr std::string_view kNsysCalls = "CUPTI_ACTIVITY_KIND_RUNTIME";
+inline constexpr std::string_view kNsysCallChains = "CUDA_CALLCHAINS";
 
 /// A global id packs host and virtual machine above 24 bits each of process and thread.
 inline constexpr int64_t kNsysIdMask = 0xffffff;

@@ -135,7 +135,7 @@ void read_nsys_stacks(TableReader& tables, const NsysStrings& strings, NsysEvent
     // The others were taken as the thread was scheduled out.
     if (row[3] != 0 && is_plausible_time(row[1])) samples[row[2]].push_back({row[1], row[0]});
   });
-  const Chains of_calls = read_chains(tables, "CUDA_CALLCHAINS");
+  const Chains of_calls = read_chains(tables, kNsysCallChains);
   const Chains of_samples = read_chains(tables, "SAMPLING_CALLCHAINS");
   for (auto& [key, process] : events.processes()) {
     Trace& trace = process.builder.trace();

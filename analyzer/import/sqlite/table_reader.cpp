@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <exception>
+#include <numeric>
 #include <vector>
 
 #include "analyzer/import/common/spelling.h"
@@ -16,6 +17,7 @@ namespace {
 /// Rows reach an aggregate function faster than they can be stepped through.
 struct Scan {
   const std::function<void(const TableRecord&)>& on_row;
+  const size_t* places;
   const ReadProgress& progress;
   size_t& scanned_rows;
   size_t expected_rows;
@@ -24,7 +26,7 @@ struct Scan {
   static void step(sqlite3_context* context, int /*count*/, sqlite3_value** values) {
     Scan& scan = *static_cast<Scan*>(sqlite3_user_data(context));
     try {
-      scan.on_row(TableRecord(values));
+      scan.on_row(TableRecord(values, scan.places));
       if (++scan.scanned_rows % 16384 == 0) {
         scan.progress(double(scan.scanned_rows) / double(std::max(scan.expected_rows, scan.scanned_rows)));
       }
@@ -38,15 +40,15 @@ struct Scan {
 }  // namespace
 
 std::string TableRecord::text(int column) const {
-  const auto* characters = reinterpret_cast<const char*>(sqlite3_value_text(values_[column]));
+  const auto* characters = reinterpret_cast<const char*>(sqlite3_value_text(value(column)));
   std::string text = characters != nullptr ? characters : "";
   repair_utf8(text);
   return text;
 }
 
 std::string_view TableRecord::bytes(int column) const {
-  const auto* data = static_cast<const char*>(sqlite3_value_blob(values_[column]));
-  return {data, size_t(sqlite3_value_bytes(values_[column]))};
+  const auto* data = static_cast<const char*>(sqlite3_value_blob(value(column)));
+  return {data, size_t(sqlite3_value_bytes(value(column)))};
 }
 
 Device device_at(const TableRecord& row, std::string name) {
@@ -80,11 +82,11 @@ bool has_table(const sqlite::Database& database, std::string_view table) {
   return query.step();
 }
 
-bool TableReader::has_column(std::string_view table, std::string_view column) const {
-  sqlite::Statement query = database_.prepare("SELECT 1 FROM pragma_table_info(?) WHERE name = ?");
+std::optional<int64_t> TableReader::column_number(std::string_view table, std::string_view column) const {
+  sqlite::Statement query = database_.prepare("SELECT cid FROM pragma_table_info(?) WHERE name = ?");
   query.bind(1, table);
   query.bind(2, column);
-  return query.step();
+  return query.step() ? query.optional_integer(0) : std::nullopt;
 }
 
 int64_t most_rows_in(const sqlite::Database& database) {
@@ -109,15 +111,23 @@ void TableReader::scan(std::string_view table, Columns columns,
                        const std::function<void(const TableRecord&)>& on_row) {
   if (!has_table(table)) return;
   std::vector<std::string> arguments;
+  std::vector<std::optional<int64_t>> numbers;
   for (std::string_view column : columns) {
     const bool is_optional = column.starts_with('?');
     column.remove_prefix(is_optional ? 1 : 0);
-    const bool present = column == "rowid" || has_column(table, column);
+    numbers.push_back(column_number(table, column));
+    const bool present = column == "rowid" || numbers.back();
     if (!present && !is_optional) throw Error(fmt::format("table {} lacks the column {}", table, column));
     arguments.push_back(present ? fmt::format("[{}]", column) : "NULL");
   }
+  // SQLite parses a row's header as far as each column needs, which is quickest in one go.
+  const auto rightmost = size_t(std::ranges::max_element(numbers) - numbers.begin());
+  std::vector<size_t> places(columns.size());
+  std::iota(places.begin(), places.end(), 0);
+  std::swap(arguments[0], arguments[rightmost]);
+  std::swap(places[0], places[rightmost]);
 
-  Scan scan{on_row, progress_, scanned_rows_, expected_rows_, nullptr};
+  Scan scan{on_row, places.data(), progress_, scanned_rows_, expected_rows_, nullptr};
   sqlite3_create_function(database_.handle(), "cudiff_scan", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY, &scan,
                           nullptr, Scan::step, [](sqlite3_context*) {});
   try {

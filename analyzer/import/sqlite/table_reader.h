@@ -21,22 +21,26 @@ namespace cudiff {
 /// The values asked of one row, in the order asked. NULL reads as 0 or as empty text.
 class TableRecord {
  public:
-  explicit TableRecord(sqlite3_value** values) : values_(values) {}
+  /// `places` has the index in `values` of each column.
+  TableRecord(sqlite3_value** values, const size_t* places) : values_(values), places_(places) {}
 
-  int64_t operator[](int column) const { return sqlite3_value_int64(values_[column]); }
-  bool is_null(int column) const { return sqlite3_value_type(values_[column]) == SQLITE_NULL; }
+  int64_t operator[](int column) const { return sqlite3_value_int64(value(column)); }
+  bool is_null(int column) const { return sqlite3_value_type(value(column)) == SQLITE_NULL; }
   std::optional<int64_t> optional(int column) const {
-    const int64_t value = (*this)[column];
-    if (value == 0 && is_null(column)) return std::nullopt;
-    return value;
+    const int64_t number = (*this)[column];
+    if (number == 0 && is_null(column)) return std::nullopt;
+    return number;
   }
-  double real(int column) const { return sqlite3_value_double(values_[column]); }
+  double real(int column) const { return sqlite3_value_double(value(column)); }
   /// Valid UTF-8.
   std::string text(int column) const;
   std::string_view bytes(int column) const;
 
  private:
+  sqlite3_value* value(int column) const { return values_[places_[column]]; }
+
   sqlite3_value** values_;
+  const size_t* places_;
 };
 
 /// A view does not count.
@@ -57,7 +61,9 @@ class TableReader {
 
   const sqlite::Database& database() const { return database_; }
   bool has_table(std::string_view table) const { return cudiff::has_table(database_, table); }
-  bool has_column(std::string_view table, std::string_view column) const;
+  bool has_column(std::string_view table, std::string_view column) const {
+    return column_number(table, column).has_value();
+  }
 
   /// Holds for later scans. Null lets all rows pass.
   void set_filter(RowFilter filter) { filter_ = std::move(filter); }
@@ -66,9 +72,12 @@ class TableReader {
   size_t expect_rows(std::initializer_list<std::string_view> tables);
 
   /// An absent table has no rows. An absent column is an Error, or NULL if its name is given as "?name".
+  /// "?" alone is always NULL, and saves the time of reading a column.
   void scan(std::string_view table, Columns columns, const std::function<void(const TableRecord&)>& on_row);
 
  private:
+  std::optional<int64_t> column_number(std::string_view table, std::string_view column) const;
+
   sqlite::Database database_;
   ReadProgress progress_;
   RowFilter filter_;
