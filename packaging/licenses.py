@@ -54,6 +54,8 @@ def conda_packages(environment: Path) -> Iterator[tuple[str, Package]]:
         home = json.loads((info / "about.json").read_text()).get("home", "")
         installed = (environment / file for file in record["files"] if file.startswith("share/licenses/"))
         licenses = (*files_under(info / "licenses"), *installed)
+        if name == "libsqlite":  # Only Debian's package quotes its dedication to the public domain.
+            licenses = debian_package("libsqlite3-dev").licenses
         package = Package(name, record["version"], f"conda-forge, from {home}", licenses)
         yield from ((Path(file).name, package) for file in record["files"] if file.count("/") == 1)
 
