@@ -1,7 +1,8 @@
 """What tracing adds to three workloads, beside bare CUPTI, Nsight Systems and torch.profiler. Needs a GPU.
 
-Each round starts a fresh process for each tracer. They take short turns in random order, so that all meet
-the same noise. A round gives one median for each; the intervals come from resampling rounds. It ends with the
+Each round starts a fresh process for each tracer. Forks would not do: those of one parent share a bias of a
+few percent, which no interval shows. The processes take short turns in random order, so that all meet the same
+noise. A round gives one median for each; the intervals come from resampling rounds. It ends with the
 collector's targets, each with a pass or a miss.
 
 Nsight Systems traces CUDA only, without sampling, and torch.profiler the GPU only. A second untraced process
@@ -22,11 +23,12 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection, Listener
 from pathlib import Path
 
-TURNS = {"lstm": 5, "empty": 5, "transformer": 14}
+TURNS = {"lstm": 10, "empty": 5, "transformer": 14}
 IN_WINDOW, BETWEEN, SWITCHING = "in a window", "between windows", "ten windows a second"
 SWITCHING_PERIOD_SECONDS = 0.1
 
@@ -55,7 +57,7 @@ def tracers(arguments, scratch):
         **cudiff(IN_WINDOW, "CUDIFF_ON_DEMAND=1"),
         **cudiff(BETWEEN, "CUDIFF_ON_DEMAND=1"),
         **cudiff(SWITCHING, "CUDIFF_DURATION=1ms", f"CUDIFF_EVERY={SWITCHING_PERIOD_SECONDS}"),
-        "nsys": ([*nsys, "--trace-fork-before-exec=true"], "libToolsInjection"),
+        "nsys": (nsys, "libToolsInjection"),
         "torch.profiler": ([], "libcupti"),
     }
     for mode in {*arguments.without, *(["nsys", "torch.profiler"] if arguments.doubles else [])}:
@@ -103,11 +105,28 @@ def check_and_remove_recordings(scratch: str) -> None:
         file.unlink()
 
 
-def run_round(listener, parents, modes, arguments, scratch):
-    for parent in parents:
-        parent.send(True)
+@contextmanager
+def running(commands: list[list[str]], log: Path) -> Iterator[list[subprocess.Popen[bytes]]]:
+    with log.open("w") as output:
+        processes = [
+            subprocess.Popen(command, stdout=output, stderr=output, start_new_session=True)
+            for command in commands
+        ]
+    try:
+        yield processes
+    except (AssertionError, EOFError, SystemExit):
+        print(log.read_text()[-2000:], file=sys.stderr)
+        raise
+    finally:
+        for process in processes:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+
+
+def run_round(listener, workers, modes, arguments, scratch):
     children = {}
-    for _ in parents:
+    for _ in modes:
         child = listener.accept()
         mode, maps = child.recv()
         assert modes[mode][1] in maps, f"{mode} is not tracing"
@@ -125,8 +144,9 @@ def run_round(listener, parents, modes, arguments, scratch):
             medians[workload, SWITCHING] = statistics.fmean(times[SWITCHING])
     for child in children.values():
         child.send(None)
-    for parent in parents:
-        parent.recv()  # Its child has ended.
+    for mode, worker in zip(modes, workers):
+        # Nsight Systems would go on to write a report, which is of no use here.
+        assert mode == "nsys" or worker.wait() == 0, f"{mode}: the job failed"
     assert all(capture.wait() == 0 for capture in captures)
     check_and_remove_recordings(scratch)
     return medians
@@ -223,33 +243,14 @@ def main():
         modes = tracers(arguments, scratch)
         worker = [sys.executable, "-W", "ignore", Path(__file__).with_name("worker.py"), listener.address]
         worker += ["double_workloads" if arguments.doubles else "torch_workloads", arguments.build]
-        with open(f"{scratch}/log", "w") as log:
-            workers = [
-                subprocess.Popen(
-                    [*prefix, *worker, mode, *arguments.workloads],
-                    stdout=log,
-                    stderr=log,
-                    start_new_session=True,
-                )
-                for mode, (prefix, _) in modes.items()
-            ]
-        signal.signal(
-            signal.SIGALRM, lambda *_: sys.exit(f"a worker hangs:\n{Path(log.name).read_text()[-2000:]}")
-        )
-        try:
-            signal.alarm(120)
-            parents = [listener.accept() for _ in modes]
-            rounds = []
-            while len(rounds) < 2 or time.monotonic() < deadline:
-                signal.alarm(90)
-                rounds.append(run_round(listener, parents, modes, arguments, scratch))
-            signal.alarm(0)
-        except (AssertionError, EOFError):
-            print(Path(log.name).read_text()[-2000:], file=sys.stderr)
-            raise
-        finally:
-            for process in workers:
-                os.killpg(process.pid, signal.SIGKILL)  # Nsight Systems' report is of no use here.
+        commands = [[*prefix, *worker, mode, *arguments.workloads] for mode, (prefix, _) in modes.items()]
+        signal.signal(signal.SIGALRM, lambda *_: sys.exit("a worker hangs"))
+        rounds = []
+        while len(rounds) < 2 or time.monotonic() < deadline:
+            signal.alarm(180)
+            with running(commands, Path(scratch, "log")) as workers:
+                rounds.append(run_round(listener, workers, modes, arguments, scratch))
+        signal.alarm(0)
     if arguments.doubles:
         print("Synthetic: these times are those of the test doubles.")
     for workload in arguments.workloads:

@@ -8,8 +8,6 @@ from collections.abc import Callable
 import torch
 from torch import nn
 
-torch.optim.SGD([torch.zeros(1, requires_grad=True)])  # Imports what the optimizer needs, before any fork.
-
 
 def training(model, loss):
     optimizer = torch.optim.SGD(model.parameters(), lr=1e-4)

@@ -1,7 +1,4 @@
-"""worker.py SOCKET MODULE BUILD MODE WORKLOAD...: the timed side of overhead.py.
-
-It imports the module with the workloads once, and forks a fresh process for each round.
-"""
+"""worker.py SOCKET MODULE BUILD MODE WORKLOAD...: the timed side of overhead.py, for one round."""
 
 import ctypes
 import importlib
@@ -35,16 +32,9 @@ def serve_round(address: str, build: str, mode: str, timers: dict[str, Callable[
 
 def main() -> None:
     address, module, build, mode, *wanted = sys.argv[1:]
-    workloads = importlib.import_module(module)
-    with Client(address) as coordinator:
-        while coordinator.recv():
-            if (child := os.fork()) == 0:
-                timers = workloads.timers(build, mode)
-                serve_round(address, build, mode, {name: timers[name] for name in wanted})
-                os._exit(0)
-            if status := os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]):
-                sys.exit(f"{mode}: the job ended with status {status}")
-            coordinator.send(True)
+    timers = importlib.import_module(module).timers(build, mode)
+    serve_round(address, build, mode, {name: timers[name] for name in wanted})
+    os._exit(0)  # Tearing PyTorch down takes seconds.
 
 
 if __name__ == "__main__":
