@@ -1,9 +1,9 @@
 """What tracing adds to three workloads, beside bare CUPTI, Nsight Systems and torch.profiler. Needs a GPU.
 
 Each round starts a fresh process for each tracer. Forks would not do: those of one parent share a bias of a
-few percent, which no interval shows. The processes take short turns in random order, so that all meet the same
-noise. A round gives one median for each; the intervals come from resampling rounds. It ends with the
-collector's targets, each with a pass or a miss.
+few percent, which no interval shows. The processes start, and take short turns, in random order, so that all
+meet the same noise. A round gives one median for each; the intervals come from resampling rounds. It ends
+with the collector's targets, each with a pass or a miss.
 
 Nsight Systems traces CUDA only, without sampling, and torch.profiler the GPU only. A second untraced process
 is the control: on the transformer, about 0.4% cannot be told from nothing.
@@ -106,19 +106,19 @@ def check_and_remove_recordings(scratch: str) -> None:
 
 
 @contextmanager
-def running(commands: list[list[str]], log: Path) -> Iterator[list[subprocess.Popen[bytes]]]:
+def running(commands: dict[str, list[str]], log: Path) -> Iterator[dict[str, subprocess.Popen[bytes]]]:
     with log.open("w") as output:
-        processes = [
-            subprocess.Popen(command, stdout=output, stderr=output, start_new_session=True)
-            for command in commands
-        ]
+        processes = {
+            mode: subprocess.Popen(commands[mode], stdout=output, stderr=output, start_new_session=True)
+            for mode in random.sample(list(commands), len(commands))
+        }
     try:
         yield processes
     except (AssertionError, EOFError, SystemExit):
         print(log.read_text()[-2000:], file=sys.stderr)
         raise
     finally:
-        for process in processes:
+        for process in processes.values():
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
             process.wait()
@@ -144,7 +144,7 @@ def run_round(listener, workers, modes, arguments, scratch):
             medians[workload, SWITCHING] = statistics.fmean(times[SWITCHING])
     for child in children.values():
         child.send(None)
-    for mode, worker in zip(modes, workers):
+    for mode, worker in workers.items():
         # Nsight Systems would go on to write a report, which is of no use here.
         assert mode == "nsys" or worker.wait() == 0, f"{mode}: the job failed"
     assert all(capture.wait() == 0 for capture in captures)
@@ -243,7 +243,9 @@ def main():
         modes = tracers(arguments, scratch)
         worker = [sys.executable, "-W", "ignore", Path(__file__).with_name("worker.py"), listener.address]
         worker += ["double_workloads" if arguments.doubles else "torch_workloads", arguments.build]
-        commands = [[*prefix, *worker, mode, *arguments.workloads] for mode, (prefix, _) in modes.items()]
+        commands = {
+            mode: [*prefix, *worker, mode, *arguments.workloads] for mode, (prefix, _) in modes.items()
+        }
         signal.signal(signal.SIGALRM, lambda *_: sys.exit("a worker hangs"))
         rounds = []
         while len(rounds) < 2 or time.monotonic() < deadline:
