@@ -1,5 +1,8 @@
 // The exports carry no symbol version, so they serve cuBLAS 11, 12 and 13 alike. They are declared with plain
 // pointers and integers, which lets one signature stand for all element types.
+//
+// A job runs much other code between two GEMMs, so each function that a hook calls costs a cache miss. Until
+// the tracer attaches, the hooks call none.
 
 #include <library_types.h>
 
@@ -24,6 +27,11 @@ void report_gemm(const LibraryHooks& hooks, Callee callee, const MatmulArguments
   hooks.matmul_called(callee, arguments);
 }
 
+bool observes_gemms() {
+  const collector::TracerHooks* hooks = tracer();
+  return hooks != nullptr && hooks->has_attached.load(std::memory_order_relaxed);
+}
+
 template <typename Description, typename... Arguments>
 int observe_gemm(Callee callee, const Description& description, Arguments... arguments) {
   const auto report = [&](const LibraryHooks& hooks, int status) {
@@ -32,9 +40,17 @@ int observe_gemm(Callee callee, const Description& description, Arguments... arg
   return observe(report, callee, arguments...);
 }
 
-int note_workspace(int status, void* handle, int64_t bytes) {
+/// PyTorch resets and sets a workspace around every GEMM.
+[[gnu::always_inline]] inline int note_workspace(int status, void* handle, int64_t bytes) {
+  static constinit std::atomic<collector::Workspace*> latest = nullptr;
   const LibraryHooks* hooks = library_hooks();
-  if (status == 0 && hooks != nullptr) hooks->set_workspace(handle, bytes);
+  if (status != 0 || hooks == nullptr) return status;
+  collector::Workspace* workspace = latest.load(std::memory_order_acquire);
+  if (workspace == nullptr || workspace->handle != handle) {
+    workspace = hooks->workspace_of(handle);
+    latest.store(workspace, std::memory_order_release);
+  }
+  if (workspace != nullptr) workspace->bytes.store(bytes, std::memory_order_relaxed);
   return status;
 }
 
@@ -47,8 +63,10 @@ int note_workspace(int status, void* handle, int64_t bytes) {
 #define COMMON .handle = handle, .transpose_a = op_a, .transpose_b = op_b, .m = m, .n = n, .k = k, \
                .pointers = {a, b, c}, .leading_dimensions = {lda, ldb, ldc}, .beta = beta
 #define STRIDES .batch = batch, .strided = true, .strides = {stride_a, stride_b, stride_c}
+#define OBSERVE(description, ...) \
+  return observes_gemms() ? observe_gemm(callee, description, __VA_ARGS__) : pass_on(callee, __VA_ARGS__)
 #define GEMM(name, parameters, description, ...) \
-  CUDIFF_INTERPOSE(name, "libcublas", parameters, return observe_gemm(callee, description, PASS_HEAD, __VA_ARGS__))
+  CUDIFF_INTERPOSE(name, "libcublas", parameters, OBSERVE(description, PASS_HEAD, __VA_ARGS__))
 
 #define TYPED(name, Int, type) GEMM(name, \
   (HEAD(Int), Pointer a, Int lda, Pointer b, Int ldb, Pointer beta, Pointer c, Int ldc), \
@@ -109,10 +127,9 @@ BOTH_WIDTHS(EX_STRIDED, cublasGemmStridedBatchedEx, kAbsent)
 CUDIFF_INTERPOSE(cublasLtMatmul, "libcublasLt",
   (void* handle, void* operation, Pointer alpha, Pointer a, void* layout_a, Pointer b, void* layout_b, Pointer beta,
    Pointer c, void* layout_c, Pointer d, void* layout_d, Pointer algorithm, void* workspace, size_t bytes, void* stream),
-  return observe_gemm(callee,
-                      MatmulArguments{operation, {layout_a, layout_b, layout_c, layout_d}, {a, b, d}, beta, algorithm, bytes},
-                      handle, operation, alpha, a, layout_a, b, layout_b, beta, c, layout_c, d, layout_d, algorithm,
-                      workspace, bytes, stream))
+  OBSERVE((MatmulArguments{operation, {layout_a, layout_b, layout_c, layout_d}, {a, b, d}, beta, algorithm, bytes}),
+          handle, operation, alpha, a, layout_a, b, layout_b, beta, c, layout_c, d, layout_d, algorithm, workspace,
+          bytes, stream))
 
 CUDIFF_INTERPOSE(cublasSetWorkspace_v2, "libcublas", (void* handle, void* workspace, size_t bytes),
   return note_workspace(pass_on(callee, handle, workspace, bytes), handle, static_cast<int64_t>(bytes)))

@@ -68,13 +68,8 @@ void* Interposed::bound_for(const void* caller) const {
   return loader_chose_global ? global : own_copy;
 }
 
-void* Interposed::target_for(const void* caller) {
+void* Interposed::bind_new_caller(const void* caller) {
   const auto place = reinterpret_cast<uintptr_t>(caller);
-  for (const Binding& binding : bindings) {
-    void* target = binding.target.load(std::memory_order_acquire);
-    if (target != nullptr && binding.low <= place && place < binding.high) return target;
-  }
-
   void* target = bound_for(caller);
   // With two private copies in a process, a tail call, as through ctypes, therefore goes to the first.
   if (target == nullptr) target = defined_in_any(library, name);

@@ -31,7 +31,15 @@ struct Interposed {
   /// The function that the code at `caller` would have reached without this library, or null.
   void* bound_for(const void* caller) const;
   /// The same, remembered; else that of any loaded copy of the library, since a tail call hides its caller.
-  void* target_for(const void* caller);
+  [[gnu::always_inline]] void* target_for(const void* caller) {
+    const auto place = reinterpret_cast<uintptr_t>(caller);
+    for (const Binding& binding : bindings) {
+      void* target = binding.target.load(std::memory_order_acquire);
+      if (target != nullptr && binding.low <= place && place < binding.high) return target;
+    }
+    return bind_new_caller(caller);
+  }
+  void* bind_new_caller(const void* caller);
   /// What a lookup that found `target` should return.
   void* hook_for(void* target);
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 
 /// What libcudiff.so and libcudiff_tracer.so know of each other. Plain data only: the preloaded side has no
@@ -24,6 +25,14 @@ struct GemmArguments {
   bool pointer_arrays = false;
   bool strided = false;
   int64_t strides[3] = {};
+};
+
+/// What a cuBLAS handle was last given. It lasts for good.
+struct Workspace {
+  explicit Workspace(const void* of_handle) : handle(of_handle) {}
+
+  const void* handle;
+  std::atomic<int64_t> bytes = kAbsent;  ///< Absent if the handle is on cuBLAS's own pool, or gone.
 };
 
 /// The arguments of cublasLtMatmul, whose descriptors the tracer reads back.
@@ -112,8 +121,7 @@ struct LibraryHooks {
   void (*group_ended)(bool accepted);
 
   // At any time.
-  /// kAbsent bytes: the handle is back on cuBLAS's own pool, or gone.
-  void (*set_workspace)(void* handle, int64_t bytes);
+  Workspace* (*workspace_of)(void* handle);  ///< Null if memory ran out.
   void (*descriptor_created)(void* descriptor, int type);
   void (*descriptor_destroyed)(void* descriptor);
   void (*communicator_destroyed)(void* communicator);
@@ -121,7 +129,8 @@ struct LibraryHooks {
 
 /// Any thread may call these. None throws.
 struct TracerHooks {
-  const LibraryHooks* libraries;  ///< Null if they are switched off.
+  const LibraryHooks* libraries;           ///< Null if they are switched off.
+  std::atomic<bool> has_attached = false;  ///< To CUPTI. Until then GEMMs are of no interest.
 
   /// A domain is null or a name whose address stays the same.
   void (*push_range)(const char* domain, const char* name);

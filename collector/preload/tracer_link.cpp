@@ -18,7 +18,6 @@ namespace cudiff::preload {
 namespace {
 
 char library_path[PATH_MAX];
-constinit std::atomic<const collector::TracerHooks*> tracer_hooks = nullptr;
 constinit std::atomic<pid_t> injected_process = 0;
 constinit std::atomic<bool> job_has_profiler = false;
 
@@ -51,8 +50,6 @@ const collector::TracerHooks* load_tracer() {
 const char* prepare_tracer_link() { return realpath(own_module().path, library_path); }
 
 bool was_injected() { return injected_process != 0; }
-
-const collector::TracerHooks* tracer() { return tracer_hooks.load(std::memory_order_acquire); }
 
 const collector::TracerHooks* tracer_of_this_process() {
   const collector::TracerHooks* hooks = tracer();

@@ -9,8 +9,10 @@ const char* prepare_tracer_link();
 
 bool was_injected();
 
+inline constinit std::atomic<const collector::TracerHooks*> tracer_hooks = nullptr;
+
 /// Null until the job uses CUDA, if recording could not start, and in a forked child.
-const collector::TracerHooks* tracer();
+inline const collector::TracerHooks* tracer() { return tracer_hooks.load(std::memory_order_acquire); }
 
 /// As tracer(), but also null after vfork, where the child shares its parent's memory.
 const collector::TracerHooks* tracer_of_this_process();

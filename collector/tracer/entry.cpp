@@ -79,7 +79,10 @@ extern "C" __attribute__((visibility("default"))) const TracerHooks* cudiff_star
       CuptiSession::abandon_after_fork();
     });
     finish_at_exit();
-    the_collector->start(finish_at_exit);
+    the_collector->start([] {
+      finish_at_exit();
+      tracer_hooks.has_attached = true;
+    });
     return &tracer_hooks;
   } catch (const std::exception& error) {
     say("not recording: ", error.what());

@@ -44,6 +44,12 @@ TEST_F(GemmShapes, HoldTheWorkspaceUntilTheStreamIsSet) {
   EXPECT_THAT(served("workspace_bytes"), ElementsAre("1048576", ""));
 }
 
+TEST_F(GemmShapes, HoldTheWorkspaceThatTheirOwnHandleGotBeforeRecordingBegan) {
+  record_quietly("init cublas13:workspace cublas13:other_handle cublas13:sgemm sleep:2000 cublas13:sgemm",
+                 {"CUDIFF_DELAY=1"});
+  EXPECT_THAT(served("workspace_bytes"), ElementsAre("1048576"));
+}
+
 TEST_F(GemmShapes, OfFunctionsFoundByLookup) {
   record_quietly("init cublas13:looked_up cublas13:probed");
   EXPECT_THAT(served("m"), ElementsAre("650", "650"));

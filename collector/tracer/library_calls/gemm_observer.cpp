@@ -10,7 +10,7 @@ void GemmObserver::report(Callee callee, const Arguments& arguments, void* handl
   if (!problem) return;
   problem->function = callee.name;
   if (handle != nullptr)
-    problem->workspace_bytes = workspaces_.at(handle, kAbsent).load(std::memory_order_relaxed);
+    problem->workspace_bytes = workspace_of(handle).bytes.load(std::memory_order_relaxed);
   calls_.report(*end, *problem);
 }
 
@@ -20,10 +20,6 @@ void GemmObserver::gemm_called(Callee callee, const GemmArguments& arguments) {
 
 void GemmObserver::matmul_called(Callee callee, const MatmulArguments& arguments) {
   report(callee, arguments, nullptr);
-}
-
-void GemmObserver::set_workspace(void* handle, int64_t bytes) {
-  workspaces_.at(handle, kAbsent).store(bytes, std::memory_order_relaxed);
 }
 
 }  // namespace cudiff::collector

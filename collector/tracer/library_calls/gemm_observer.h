@@ -1,7 +1,5 @@
 #pragma once
 
-#include <atomic>
-
 #include "collector/tracer/library_calls/call_observer.h"
 #include "collector/tracer/library_calls/gemm_description.h"
 
@@ -14,7 +12,7 @@ class GemmObserver {
 
   void gemm_called(Callee callee, const GemmArguments& arguments);
   void matmul_called(Callee callee, const MatmulArguments& arguments);
-  void set_workspace(void* handle, int64_t bytes);
+  Workspace& workspace_of(void* handle) { return workspaces_.at(handle, handle); }
 
  private:
   template <typename Arguments>
@@ -22,7 +20,7 @@ class GemmObserver {
 
   CallObserver& calls_;
   QueryCache<CublasQueries> queries_;
-  AddressMap<std::atomic<int64_t>> workspaces_;  ///< PyTorch resets and sets one around every call.
+  AddressMap<Workspace> workspaces_;
 };
 
 }  // namespace cudiff::collector

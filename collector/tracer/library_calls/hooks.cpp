@@ -46,7 +46,12 @@ constexpr LibraryHooks kLibraryHooks{
     .communicator_created = guarded<kNccl, &NcclObserver::communicator_created>,
     .group_started = guarded<kNccl, &NcclObserver::group_started>,
     .group_ended = guarded<kNccl, &NcclObserver::group_ended>,
-    .set_workspace = guarded<kGemm, &GemmObserver::set_workspace>,
+    .workspace_of =
+        [](void* handle) {
+          Workspace* workspace = nullptr;
+          guard([&] { workspace = &observers->gemm.workspace_of(handle); });
+          return workspace;
+        },
     .descriptor_created = guarded<kCudnn, &CudnnObserver::descriptor_created>,
     .descriptor_destroyed = guarded<kCudnn, &CudnnObserver::descriptor_destroyed>,
     .communicator_destroyed = guarded<kNccl, &NcclObserver::communicator_destroyed>,

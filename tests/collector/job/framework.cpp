@@ -79,6 +79,8 @@ extern "C" int framework_call(const char* name) {
     return reinterpret_cast<int (*)(void*, int, size_t*, void*)>(function)(nullptr, 0, nullptr, nullptr);
   }
   if (call == "workspace") return cublasSetWorkspace_v2(handle, memory, 1 << 20);
+  if (call == "other_handle")
+    return cublasSetWorkspace_v2(reinterpret_cast<cublasHandle_t>(memory + 4), memory, 4096);
   if (call == "stream") return cublasSetStream_v2(handle, nullptr);
   if (call == "looked_up" || call == "probed") {
     void* scope = call == "probed" ? RTLD_DEFAULT : dlopen("libcublas.so." MAJOR, RTLD_LAZY | RTLD_NOLOAD);
