@@ -1,7 +1,7 @@
 """What tracing adds to three workloads, beside bare CUPTI, Nsight Systems and torch.profiler. Needs a GPU.
 
-Each round starts a fresh process for each tracer. Forks would not do: those of one parent share a bias of a
-few percent, which no interval shows. The processes start, and take short turns, in random order, so that all
+Each round starts a fresh process for each tracer. Forks of one parent would share any bias of its own,
+and no interval would show it. The processes start, and take short turns, in random order, so that all
 meet the same noise. A round gives one median for each; the intervals come from resampling rounds. It ends
 with the collector's targets, each with a pass or a miss.
 
