@@ -153,7 +153,8 @@ def run_round(listener, workers, modes, arguments, scratch):
 
 
 def interval(rounds: Rounds, figure: Callable[[Rounds], float]) -> tuple[float, float]:
-    resampled = sorted(figure(random.choices(rounds, k=len(rounds))) for _ in range(2000))
+    generator = random.Random(0)  # A target is judged by the very interval that is printed.
+    resampled = sorted(figure(generator.choices(rounds, k=len(rounds))) for _ in range(2000))
     return resampled[50], resampled[-51]
 
 
