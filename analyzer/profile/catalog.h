@@ -53,7 +53,7 @@ class Catalog {
   Index bucket_of_call(Index call) const { return bucket_of_name_[trace_->api.name[call]]; }
   Index identity_of_row(Index row) const { return buckets_[bucket_of_row(row)].identity; }
   OperationKind kind_of_row(Index row) const { return identities_[identity_of_row(row)].kind; }
-  Entry of_row(Index row) const { return buckets_[bucket_of_row(row)].entry; }
+  const Entry& of_row(Index row) const { return buckets_[bucket_of_row(row)].entry; }
   Entry of_call(Index call) const { return buckets_[bucket_of_call(call)].entry; }
 
  private:

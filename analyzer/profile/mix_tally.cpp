@@ -22,22 +22,22 @@ MixTally::PointSums& MixTally::point_of(const StepEvent& event) {
   PointSums*& point = point_of_bucket_[reduction_.slice->catalog.bucket_of_row(event.row)];
   if (point) return *point;
   const Trace& trace = reduction_.slice->trace;
-  const double size = is_problem(reduction_.profile.operations[event.entry.operation].kind)
+  const double size = is_problem(reduction_.profile.operations[event.entry->operation].kind)
                           ? trace.problems[trace.gpu.problem[event.row]].flops()
                           : size_of_work(trace.works[trace.gpu.work[event.row]]);
-  point = &sums_[event.entry.operation].points[size];
+  point = &sums_[event.entry->operation].points[size];
   point->size = size;
   return *point;
 }
 
-void MixTally::add_event(const StepEvent& event) {
+void MixTally::add_event(const StepEvent& event, bool continues) {
   PointSums& point = point_of(event);
   point.time_in_step += double(event.duration);
   pauses_in_step_ += event.pause();
-  if (event.continues) return;
-  count(event.entry.operation);
+  if (continues) return;
+  count(event.entry->operation);
   if (point.count_in_step++ == 0) points_in_step_.push_back(&point);
-  const OperationKind kind = reduction_.profile.operations[event.entry.operation].kind;
+  const OperationKind kind = reduction_.profile.operations[event.entry->operation].kind;
   if (is_compute(kind)) (is_problem(kind) ? flops_in_step_ : blocks_in_step_) += point.size;
 }
 

@@ -15,7 +15,8 @@ class MixTally {
 
   void begin_slice();
 
-  void add_event(const StepEvent& event);
+  /// `continues` is as LaunchSite::continues.
+  void add_event(const StepEvent& event, bool continues);
   void add_call(Index call);
   void end_step(const PlannedStep& step);
   void finish();

@@ -36,7 +36,7 @@ void OperationTally::close_occurrence(OperationSums& sums, OpenCall& call) {
 /// neighbours, and none of them comes twice.
 bool OperationTally::add_to_problem(const StepEvent& event) {
   const Trace& trace = reduction_.slice->trace;
-  OperationSums& sums = sums_[event.entry.operation];
+  OperationSums& sums = sums_[event.entry->operation];
   const Index range =
       trace.works[trace.gpu.work[event.row]].in_graph ? kNoIndex : trace.problem_range(event.call);
   const Index thread = range == kNoIndex ? kNoIndex : trace.ranges.thread[range];
@@ -44,8 +44,8 @@ bool OperationTally::add_to_problem(const StepEvent& event) {
   OpenCall& call = known != sums.open_calls.end() ? *known : sums.open_calls.emplace_back(OpenCall{thread});
   const bool continues =
       call.time >= 0 && range == call.range &&
-      (range != kNoIndex || (previous_operation_ == event.entry.operation &&
-                             std::ranges::find(call.variants, event.entry.variant) == call.variants.end()));
+      (range != kNoIndex || (previous_operation_ == event.entry->operation &&
+                             std::ranges::find(call.variants, event.entry->variant) == call.variants.end()));
   if (!continues) {
     close_occurrence(sums, call);
     call.time = 0;
@@ -53,24 +53,24 @@ bool OperationTally::add_to_problem(const StepEvent& event) {
     sums.flops += trace.problems[trace.gpu.problem[event.row]].flops();
   }
   call.time = saturating_sum(call.time, event.duration);
-  if (range == kNoIndex) call.variants.push_back(event.entry.variant);
+  if (range == kNoIndex) call.variants.push_back(event.entry->variant);
   return continues;
 }
 
 bool OperationTally::add_event(const StepEvent& event) {
   const Trace& trace = reduction_.slice->trace;
-  VariantSums& variant = add(event.entry, event.duration, event.call);
+  VariantSums& variant = add(*event.entry, event.duration, event.call);
   variant.call_time = saturating_sum(variant.call_time, event.call_time);
   add_known(variant.bytes, trace.works[trace.gpu.work[event.row]].bytes);
-  sums_[event.entry.operation].exposed += event.share.exposed;
+  sums_[event.entry->operation].exposed += event.share.exposed;
 
   bool continues = false;
-  if (is_problem(reduction_.profile.operations[event.entry.operation].kind)) {
+  if (is_problem(reduction_.profile.operations[event.entry->operation].kind)) {
     continues = add_to_problem(event);
   } else {
-    sums_[event.entry.operation].occurrences.add(event.duration);
+    sums_[event.entry->operation].occurrences.add(event.duration);
   }
-  previous_operation_ = event.entry.operation;
+  previous_operation_ = event.entry->operation;
   return continues;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <future>
 
 #include "analyzer/names/name_collisions.h"
 #include "analyzer/profile/operations.h"
@@ -40,9 +41,14 @@ void Reducer::add_steps(Slice& slice, StepWalker& walker) {
   operations_.begin_slice();
   mix_.begin_slice();
   sequence_.begin_slice();
-  for (const PlannedStep& step : slice.plan.steps) {
-    steps_.add_step(step, walker.next_step());
-    if (step.role == StepRole::steady) add_steady_step(step, walker);
+  for (std::span<const StepPart> batch; !(batch = walker.next_batch()).empty();) {
+    // Slices take turns here, so this bounds what more cores gain. Otherwise the walker has the second core.
+    std::future<void> order =
+        std::async(walker.has_walked_ahead() ? std::launch::async : std::launch::deferred, [&] {
+          for (const StepPart& part : batch) tally_order(part);
+        });
+    for (const StepPart& part : batch) tally_operations(part);
+    order.get();
   }
   steps_.end_slice();
   operations_.end_slice();
@@ -51,17 +57,31 @@ void Reducer::add_steps(Slice& slice, StepWalker& walker) {
   startup_.add(slice);
 }
 
-void Reducer::add_steady_step(const PlannedStep& step, StepWalker& walker) {
-  const Slice& slice = *reduction_.slice;
-  sequence_.begin_step(step);
-  for (Index position = step.first; position < step.end; ++position) {
-    StepEvent& event = walker.next_event();
-    event.entry = slice.catalog.of_row(event.row);
-    event.continues = operations_.add_event(event);
-    mix_.add_event(event);
+void Reducer::tally_order(const StepPart& part) {
+  const PlannedStep& step = *part.step;
+  if (part.is_first()) steps_.add_step(step, part.devices);
+  if (step.role != StepRole::steady) return;
+  if (part.is_first()) sequence_.begin_step(step);
+  for (const StepEvent& event : part.events) {
     sequence_.add_event(event);
     transfers_.add_event(event);
   }
+  if (!part.is_last) return;
+  sequence_.end_step();
+  transfers_.end_step();
+}
+
+void Reducer::tally_operations(const StepPart& part) {
+  const Slice& slice = *reduction_.slice;
+  const PlannedStep& step = *part.step;
+  if (step.role != StepRole::steady) return;
+  for (Index position = part.first; const StepEvent& event : part.events) {
+    const bool continues = operations_.add_event(event);
+    mix_.add_event(event, continues);
+    if (continues) sequence_.note_continuing(step, position);
+    ++position;
+  }
+  if (!part.is_last) return;
   const ApiCalls& api = slice.trace.api;
   for (Index call = slice.calls.first_from(step.host.start);
        call < api.size() && api.start[call] < step.host.end; ++call) {
@@ -71,8 +91,6 @@ void Reducer::add_steady_step(const PlannedStep& step, StepWalker& walker) {
   }
   operations_.end_step();
   mix_.end_step(step);
-  sequence_.end_step();
-  transfers_.end_step();
 }
 
 void Reducer::add_sums(const SliceSums& sums) {

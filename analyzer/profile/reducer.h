@@ -39,17 +39,21 @@ class Reducer {
  private:
   Reduction& begin(Slice& model, double scale);
   void turn_to(Slice& slice);
-  void add_steady_step(const PlannedStep& step, StepWalker& walker);
+  // These two may run side by side.
+  void tally_order(const StepPart& part);
+  void tally_operations(const StepPart& part);
+
+  static constexpr size_t kCacheLineBytes = 64;
 
   const Trace& run_;
   Reduction reduction_;
   OperationTable table_{reduction_.profile, reduction_.names};
   StepTally steps_;
   SequenceTally sequence_{reduction_};
-  ExampleTally examples_{reduction_};
-  OperationTally operations_{reduction_};
-  MixTally mix_{reduction_};
   TransferTally transfers_{reduction_};
+  ExampleTally examples_{reduction_};
+  alignas(kCacheLineBytes) OperationTally operations_{reduction_};  ///< Apart from what tally_order writes.
+  MixTally mix_{reduction_};
   BeneathTally beneath_{reduction_};
   StackTally stacks_{reduction_};
   StartupTally startup_;

@@ -64,17 +64,22 @@ void SequenceTally::begin_step(const PlannedStep& step) {
 
 void SequenceTally::add_event(const StepEvent& event) {
   add_transition(event);
-  auto& [step, runs] = runs_in_step_[event.entry.operation];
+  auto& [step, runs] = runs_in_step_[event.entry->operation];
   if (std::exchange(step, steps_done_) != steps_done_) runs = 0;
   KindSums& kind = kinds_[step_->kind];
-  const std::vector<Index>& sites = kind.sites_of_operation[event.entry.operation];
+  const std::vector<Index>& sites = kind.sites_of_operation[event.entry->operation];
   if (runs >= sites.size()) return;
   SiteSums& site = kind.sites[sites[runs++]];
   site.add(event, reduction_.slice->catalog);
   site.end_step();
   site.durations.add(event.duration);
   site.exposed += event.share.exposed;
-  if (step_->host.start == kind.typical_start) site.typical.continues = event.continues;
+}
+
+void SequenceTally::note_continuing(const PlannedStep& step, Index position) {
+  KindSums& kind = kinds_[step.kind];
+  if (step.host.start == kind.typical_start && position < kind.sites.size())
+    kind.sites[position].typical.continues = true;
 }
 
 Index SequenceTally::find_transition(Index before, Index after) {
@@ -96,7 +101,7 @@ Index SequenceTally::find_transition(Index before, Index after) {
 
 void SequenceTally::add_transition(const StepEvent& event) {
   const Index index =
-      find_transition(std::exchange(previous_operation_, event.entry.operation), event.entry.operation);
+      find_transition(std::exchange(previous_operation_, event.entry->operation), event.entry->operation);
   if (index == kNoIndex) return;
   TransitionSums& sums = transitions_[index];
   if (!std::exchange(sums.in_step, true)) transitions_in_step_.push_back(index);

@@ -18,6 +18,8 @@ class SequenceTally {
   void begin_slice();
   void begin_step(const PlannedStep& step);
   void add_event(const StepEvent& event);
+  /// The event at `position` in the step is as LaunchSite::continues. Safe while another thread adds steps.
+  void note_continuing(const PlannedStep& step, Index position);
   void end_step();
   void end_slice();
   void finish();

@@ -7,30 +7,37 @@
 namespace cudiff {
 
 void StepWalker::walk_ahead() {
-  const std::vector<PlannedStep>& steps = slice_.plan.steps;
-  if (!steps.empty()) batch_.events.reserve(steps.back().end - steps.front().first);
-  batch_ = walk(std::move(batch_), std::numeric_limits<size_t>::max());
+  std::promise<Batch> all;
+  all.set_value(walk({}, std::numeric_limits<size_t>::max()));
+  next_batch_ = all.get_future();
+  has_walked_ahead_ = true;
 }
 
-void StepWalker::take_next_batch() {
+std::span<const StepPart> StepWalker::next_batch() {
   constexpr size_t kBatchResults = 8192;  // Worth a thread, and small enough to stay in the cache.
   Batch used = std::exchange(batch_, next_batch_.valid() ? next_batch_.get() : walk({}, kBatchResults));
-  steps_taken_ = events_taken_ = 0;
   if (has_more())
     next_batch_ = std::async(std::launch::async, &StepWalker::walk, this, std::move(used), kBatchResults);
+  return batch_.parts;
 }
 
 StepWalker::Batch StepWalker::walk(Batch batch, size_t most_results) {
-  batch.steps.clear();
+  if (!has_more()) return {};
+  std::vector<StepEvent>& events = batch.events;
+  batch.parts.clear();
   // Takes the memory back from the caller's core in one sweep. Line by line, each store would wait for it.
-  std::ranges::fill(batch.events, StepEvent{});
-  batch.events.clear();
-  for (size_t results = 0; results < most_results && has_more(); ++results) {
-    if (step_has_more_events()) {
-      batch.events.push_back(walk_event());
-    } else {
-      batch.steps.push_back(walk_step(slice_.plan.steps[steps_walked_++]));
-    }
+  std::ranges::fill(events, StepEvent{});
+  events.clear();
+  events.reserve(std::min<size_t>(most_results, slice_.launches.size()));  // The parts point into it.
+  while (has_more() && batch.parts.size() + events.size() < most_results) {
+    StepPart& part = batch.parts.emplace_back();
+    if (!step_has_more_events()) part.devices = walk_step(slice_.plan.steps[steps_walked_++]);
+    part.step = step_;
+    part.first = position_ - step_->first;
+    const size_t earlier = events.size();
+    while (step_has_more_events() && events.size() < most_results) events.push_back(walk_event());
+    part.events = std::span(events).subspan(earlier);
+    part.is_last = !step_has_more_events();
   }
   return batch;
 }
@@ -74,7 +81,8 @@ StepEvent StepWalker::walk_event() {
                   .call = trace.gpu.call[row],
                   .duration = trace.gpu.duration[row],
                   .share = sweep_.share_of(row),
-                  .before = before_};
+                  .before = before_,
+                  .entry = &slice_.catalog.of_row(row)};
   event.gap = event.own_gap = Nanoseconds(event.share.gap_total);
   if (const size_t device = sweep_.device_of(row); !device_started_[device]) {
     device_started_[device] = true;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <future>
+#include <span>
 #include <vector>
 
 #include "analyzer/model/thresholds.h"
@@ -18,10 +19,8 @@ struct StepEvent {
   Nanoseconds gap = 0;        ///< The sum of `share.gap`.
   EventShare share;
   HostStretch before;
-  Index blocking_call_after = kNoIndex;  ///< The last call that waited before the next launch.
-  // Set as it is tallied.
-  Catalog::Entry entry;
-  bool continues = false;  ///< As LaunchSite::continues.
+  Index blocking_call_after = kNoIndex;   ///< The last call that waited before the next launch.
+  const Catalog::Entry* entry = nullptr;  ///< Its bucket's, which may be set after the walk.
 
   /// The idle time before it if the host made no CUDA call for long; else 0.
   double pause() const {
@@ -30,35 +29,35 @@ struct StepEvent {
   }
 };
 
+/// A step, or as much of it as fits into a batch.
+struct StepPart {
+  const PlannedStep* step = nullptr;
+  Index first = 0;  ///< The position of its first event within the step.
+  bool is_last = true;
+  std::vector<DeviceStep> devices;    ///< Each that is in use. Only in the first part.
+  std::span<const StepEvent> events;  ///< None unless the step is steady.
+
+  bool is_first() const { return first == 0; }
+};
+
 /// Takes a slice's steps in order, and describes each event of the steady ones. While the caller uses one
 /// batch of results, another thread prepares the next.
 class StepWalker {
  public:
   explicit StepWalker(const Slice& slice) : slice_(slice), sweep_(slice) {}
 
-  /// Does the work of all later calls now, at the cost of holding their results.
+  /// Makes one batch of everything now, at the cost of holding it.
   void walk_ahead();
-
-  // The results last until the next call of either.
-  /// Has an entry for each device in use.
-  const std::vector<DeviceStep>& next_step() {
-    if (steps_taken_ == batch_.steps.size()) take_next_batch();
-    return batch_.steps[steps_taken_++];
-  }
-  /// To be called once for each event of a steady step.
-  StepEvent& next_event() {
-    if (events_taken_ == batch_.events.size()) take_next_batch();
-    return batch_.events[events_taken_++];
-  }
+  bool has_walked_ahead() const { return has_walked_ahead_; }
+  /// Empty at the end. It lasts until the next call.
+  std::span<const StepPart> next_batch();
 
  private:
-  /// It may begin and end within a step.
   struct Batch {
-    std::vector<std::vector<DeviceStep>> steps;
+    std::vector<StepPart> parts;
     std::vector<StepEvent> events;
   };
 
-  void take_next_batch();
   /// Fills `batch`, whose memory it reuses.
   Batch walk(Batch batch, size_t most_results);
   bool step_has_more_events() const;
@@ -67,8 +66,6 @@ class StepWalker {
   StepEvent walk_event();
   /// What the host did before the step's first launch, and after its last.
   std::pair<HostStretch, HostStretch> host_margins() const;
-
-  static constexpr size_t kCacheLineBytes = 64;
 
   const Slice& slice_;
   DeviceSweep sweep_;
@@ -81,10 +78,8 @@ class StepWalker {
   HostStretch before_;
   HostStretch tail_;
 
-  // The caller's side, apart from what the other thread writes.
-  alignas(kCacheLineBytes) Batch batch_;
-  size_t steps_taken_ = 0;
-  size_t events_taken_ = 0;
+  bool has_walked_ahead_ = false;
+  Batch batch_;
   std::future<Batch> next_batch_;  ///< Last, so that its thread ends before the rest is destroyed.
 };
 

@@ -35,7 +35,7 @@ Nanoseconds time_queued(const Trace& trace, const StepEvent& event, const Work& 
 
 void TransferTally::add_event(const StepEvent& event) {
   const Work& work = reduction_.slice->trace.works[reduction_.slice->trace.gpu.work[event.row]];
-  if (reduction_.profile.operations[event.entry.operation].kind == OperationKind::copy) {
+  if (reduction_.profile.operations[event.entry->operation].kind == OperationKind::copy) {
     add_to_burst(event, work);
   } else if (work.kind == WorkKind::kernel) {
     close_burst();

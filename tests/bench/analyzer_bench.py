@@ -6,7 +6,7 @@ Analysis's own trace_diff pair and sampled ranks, an Nsight Systems export of an
 recording, which is compared with itself. Kineto events are counted over all phases, flows included.
 
 Each row is the run with the median wall time, among runs that are interleaved with the peer or the other
-size. TraceDiff, with its defaults, and the ranks run once. Memory is the peak resident size.
+size. TraceDiff, with its defaults, the ranks and the long pair run once. Memory is the peak resident size.
 """
 
 import argparse
@@ -155,7 +155,7 @@ class Benchmark:
             ]
             for count in (1, len(cores))
         }
-        one, many = measure(commands, repeats=1)
+        one, many = measure(commands, repeats=3)
         if len(cores) < 16:
             return print(f"  {one.wall / many.wall:.3g} times as fast; the target is for 16 cores")
         self.check("times as fast on 16 cores", one.wall / many.wall, least=5)

@@ -124,6 +124,23 @@ TEST(Reduce, TakesAllKernelsOfOneGemmCallAsOneOccurrence) {
   EXPECT_FALSE(profile.steps.kinds.at(0).sites.at(2).continues);
 }
 
+TEST(Reduce, KeepsItsPlaceInAStepOfSeveralBatches) {
+  constexpr int kCalls = 4000;
+  const Profile profile = profile_of_steps([](SyntheticJob& job) {
+    repeat(kCalls, [&](int) {
+      job.gemm({650, 32, 2600}, {"sgemm_nn", "splitKreduce_kernel"});
+      job.kernel("relu");
+    });
+  });
+  const std::vector<LaunchSite>& sites = profile.steps.kinds.at(0).sites;
+  ASSERT_EQ(sites.size(), 3 * kCalls);
+  for (size_t site = 0; site < sites.size(); ++site) {
+    ASSERT_EQ(sites[site].continues, site % 3 == 1) << site;
+    ASSERT_EQ(sites[site].duration.mean, sites[site % 3].duration.mean) << site;
+  }
+  EXPECT_EQ(operation_labelled(profile, "relu").count_per_step, kCalls);
+}
+
 TEST(Reduce, MapsEventsToOperations) {
   SyntheticJob job;
   job.kernel("short", 1 * kUs);

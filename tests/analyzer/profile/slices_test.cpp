@@ -94,6 +94,11 @@ std::map<std::string, std::string> facts_of(const Profile& profile) {
          *operation.first_duration, operation.recurrence->occasions, operation.recurrence->error);
     facts[operation.label] += profile.context_of(operation.variants.front()).range;
   }
+  for (const StepKind& kind : steps.kinds) {
+    for (const LaunchSite& site : kind.sites) {
+      if (site.continues) facts["continued calls"] += profile.operations[site.operation].label;
+    }
+  }
   for (const Transition& transition : steps.transitions) {
     note(profile.operations[transition.before].label + " to " + profile.operations[transition.after].label,
          transition.count_per_step, transition.gap.mean, transition.host_time.mean,
