@@ -66,7 +66,7 @@ void Reducer::tally_order(const StepPart& part) {
     sequence_.add_event(event);
     transfers_.add_event(event);
   }
-  if (!part.is_last) return;
+  if (!part.is_last()) return;
   sequence_.end_step();
   transfers_.end_step();
 }
@@ -81,7 +81,7 @@ void Reducer::tally_operations(const StepPart& part) {
     if (continues) sequence_.note_continuing(step, position);
     ++position;
   }
-  if (!part.is_last) return;
+  if (!part.is_last()) return;
   const ApiCalls& api = slice.trace.api;
   for (Index call = slice.calls.first_from(step.host.start);
        call < api.size() && api.start[call] < step.host.end; ++call) {

@@ -37,7 +37,6 @@ StepWalker::Batch StepWalker::walk(Batch batch, size_t most_results) {
     const size_t earlier = events.size();
     while (step_has_more_events() && events.size() < most_results) events.push_back(walk_event());
     part.events = std::span(events).subspan(earlier);
-    part.is_last = !step_has_more_events();
   }
   return batch;
 }

@@ -32,12 +32,13 @@ struct StepEvent {
 /// A step, or as much of it as fits into a batch.
 struct StepPart {
   const PlannedStep* step = nullptr;
-  Index first = 0;  ///< The position of its first event within the step.
-  bool is_last = true;
+  Index first = 0;                    ///< The position of its first event within the step.
   std::vector<DeviceStep> devices;    ///< Each that is in use. Only in the first part.
   std::span<const StepEvent> events;  ///< None unless the step is steady.
 
   bool is_first() const { return first == 0; }
+  /// For a steady step.
+  bool is_last() const { return first + events.size() == step->size(); }
 };
 
 /// Takes a slice's steps in order, and describes each event of the steady ones. While the caller uses one
