@@ -66,9 +66,12 @@ void add_transition(SiteGap& site_gap, const Transition& transition, size_t run,
   Spread spread = has_calls ? transition.host_time : transition.gap;
   site_gap.host.runs[run] += host;
   site_gap.host.step_variance += variance_of_mean(spread, profile.steps.steady_count);
-  // Stalls that add up to more than the time outside calls were inside them.
-  const double stalls = std::exchange(spread.outlier_share, 0) * (spread.outlier_mean - spread.median);
-  site_gap.usual_host.runs[run] += stalls < host ? host - stalls : host;
+  // Where most steps do not pass, every pass stands out, and none of them is a stall.
+  const double share = spread.median > 0 ? std::exchange(spread.outlier_share, 0) : 0;
+  const double stalls = share * (spread.outlier_mean - spread.median);
+  // Stalls that add up to more than the time outside calls were inside them, but maybe only in part.
+  const double without_stalls = std::max(spread.mean - stalls, 0.0);
+  site_gap.usual_host.runs[run] += stalls < host ? host - stalls : std::min(host, without_stalls);
   site_gap.usual_host.step_variance += variance_of_mean(spread, profile.steps.steady_count);
   if (!site_gap.longest || (site_gap.run == run && transition.gap.mean > site_gap.longest->gap.mean)) {
     site_gap.longest = &transition;

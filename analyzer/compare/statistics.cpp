@@ -37,7 +37,7 @@ double Sample::mean() const {
 }
 
 Significance Test::significance(double family) const {
-  if (p * family < kSignificantLevel) return Significance::significant;
+  if (p * family < kSignificantLevel && !rests_on_one_step) return Significance::significant;
   return p * family < kUnconfirmedLevel ? Significance::unconfirmed : Significance::none;
 }
 
@@ -58,13 +58,16 @@ Test test_change(const Both<Sample>& samples, const Noise& noise) {
   double runs = 0;
   double inverse_runs = 0;
   double least_error = 0;  // Squared. A side with few runs cannot borrow the steadier steps of the other.
+  double delta_variance = 0;
   for (const SideId side : kSides) {
     const double unit = squared(as_ratio ? test[side] : test.larger());
     squares += sum_of_squares(samples[side]) / unit;
     from_steps += samples[side].step_variance / unit;
     runs += double(samples[side].runs.size());
     inverse_runs += 1 / double(samples[side].runs.size());
-    least_error += samples[side].step_variance / unit / squared(double(samples[side].runs.size()));
+    const double mean_variance = samples[side].step_variance / squared(double(samples[side].runs.size()));
+    least_error += mean_variance / unit;
+    delta_variance += mean_variance;
   }
   from_steps /= runs;
   const double freedom = noise.weight + runs - 2;
@@ -78,6 +81,9 @@ Test test_change(const Both<Sample>& samples, const Noise& noise) {
   if (!std::isfinite(effect / error)) return test;
 
   test.p = 2 * cdf(StudentsT(freedom), -std::abs(effect) / error);
+  // On the logarithm, one stall is significant if only it is long enough. The sum of n equal stalls is the
+  // root of n times its own error.
+  test.rests_on_one_step = squared(test.delta()) < threshold::kFewestStalls * delta_variance;
   const double margin = critical_value(freedom, 0.05) * error;
   const auto as_difference = [&](double value) {
     return as_ratio ? test.base * std::expm1(std::min(value, 50.0)) : test.larger() * value;

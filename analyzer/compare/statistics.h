@@ -41,7 +41,8 @@ enum class Significance : uint8_t { none, unconfirmed, significant };
 struct Test : Both<double> {
   std::optional<Bounds> interval;  ///< 95%, of the difference.
   double p = 1;
-  double run_deviation = 0;  ///< Relative, as it was estimated.
+  double run_deviation = 0;        ///< Relative, as it was estimated.
+  bool rests_on_one_step = false;  ///< One odd step could have made the change, so it is not confirmed.
 
   /// `family` is the number of metrics among which this one was picked.
   Significance significance(double family = 1) const;

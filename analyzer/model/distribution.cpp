@@ -24,23 +24,6 @@ Nanoseconds joint_quantile(std::span<const Distribution> parts, const Distributi
   return low;
 }
 
-struct Outliers {
-  double count = 0;
-  double total = 0;
-
-  double excess_over(double usual) const { return total - count * usual; }
-};
-
-Outliers outliers_above(double limit, const std::vector<double>& values) {
-  Outliers outliers;
-  for (const double value : values) {
-    if (value <= limit) continue;
-    ++outliers.count;
-    outliers.total += value;
-  }
-  return outliers;
-}
-
 }  // namespace
 
 void Sampler::keep(Nanoseconds value) {
@@ -93,17 +76,26 @@ Spread Sampler::spread(int64_t steps) const {
   for (const double value : values) distances.push_back(std::abs(value - median));
   const double deviation = kMadToDeviation * median_of(std::move(distances));
 
+  const double mean = double(total_) / double(steps);
+  Spread result{.mean = float(mean), .median = float(median), .deviation = float(deviation)};
   // The floors keep the rounding of a very even time from making outliers.
-  Outliers outliers = outliers_above(median + std::max({5 * deviation, 0.25 * median, 2000.0}), values);
-  // Jitter beside a few long stalls would make them seem more frequent and shorter than they are.
-  const Outliers longest = outliers_above(median + (std::ranges::max(values) - median) / 10, values);
-  if (longest.count < outliers.count && longest.excess_over(median) > 0.8 * outliers.excess_over(median))
-    outliers = longest;
-  return {.mean = float(double(total_) / double(steps)),
-          .median = float(median),
-          .deviation = float(deviation),
-          .outlier_share = float(outliers.count / double(values.size())),
-          .outlier_mean = outliers.count == 0 ? 0.0F : float(outliers.total / outliers.count)};
+  const double least_excess = std::max({5 * deviation, 0.25 * median, 2000.0});
+  const double most_excess = double(max_) - median;
+  if (most_excess <= least_excess) return result;
+
+  // A sample misses a rare stall or overrates it. So the outliers get the share and size that account for
+  // what the other steps leave of the exact sum and sum of squares.
+  double excess = mean - median;
+  double squares = squares_ / double(steps) - median * (2 * mean - median);
+  for (const double value : values) {
+    if (value - median > least_excess) continue;
+    excess -= (value - median) / double(values.size());
+    squares -= squared(value - median) / double(values.size());
+  }
+  const double size = excess > 0 ? std::clamp(squares / excess, least_excess, most_excess) : most_excess;
+  result.outlier_share = float(std::clamp(excess / size, 1 / double(steps), 1.0));
+  result.outlier_mean = float(median + size);
+  return result;
 }
 
 Distribution merge(std::span<const Distribution> parts) {

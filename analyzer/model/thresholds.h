@@ -25,6 +25,8 @@ inline constexpr double kWorthSaving = 0.02;
 inline constexpr double kDwarfing = 10;
 /// With fewer steady steps, a single stall can pass for a change.
 inline constexpr int64_t kFewestSteps = 3;
+/// Over all runs of a side. One may be the machine's doing, however long it is.
+inline constexpr double kFewestStalls = 2;
 /// Of the GPU records. A few are usual at the end of a run.
 inline constexpr double kMostUntimed = 0.01;
 

@@ -29,10 +29,17 @@ Recurrence recurrence_of(std::span<const Occasion> occasions, double total, int6
   const auto spanned = double(occasions.back().step - occasions.front().step);
   const bool bunched = double(steps) - spanned > 3 * spanned / (count - 1);
   const double rate = bunched ? sum / double(steps) : (sum - occasions.back().excess) / spanned;
-  double squares = bunched ? squared(occasions.back().excess - rate * (double(steps) - spanned)) : 0;
-  for (size_t index = 0; index + 1 < occasions.size(); ++index)
+  double squares = 0;
+  double largest = 0;
+  for (size_t index = 0; index + 1 < occasions.size(); ++index) {
     squares +=
         squared(occasions[index].excess - rate * double(occasions[index + 1].step - occasions[index].step));
+    largest = std::max(largest, std::abs(occasions[index].excess));
+  }
+  // A last cycle of unknown length can still show that it is unlike the others.
+  const double last = occasions.back().excess;
+  squares +=
+      squared(bunched ? last - rate * (double(steps) - spanned) : std::max(std::abs(last) - largest, 0.0));
   const double scatter = squares / (count - 2);
   result.random = std::sqrt(scatter) > threshold::kMarkedly * size;
   result.error = float(std::sqrt(count * scatter + squared(size / 2)) / total);

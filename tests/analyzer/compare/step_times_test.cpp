@@ -93,7 +93,7 @@ TEST(StepTimes, JitterDoesNotPassForMoreOfOneLongStall) {
   stalled.steps[30].front().pause += 2'000'000 * kUs;
   const Spread gap = stalled.run().ranks[0].steps.transitions.front().gap;
   EXPECT_NEAR(gap.outlier_share, 1.0 / 60, 0.002);
-  EXPECT_NEAR(gap.outlier_mean, 2'000'000 * kUs, 2000 * kUs);
+  EXPECT_NEAR(gap.outlier_mean, 2'000'000 * kUs, 7 * 400 * kUs);
 }
 
 }  // namespace
