@@ -359,18 +359,22 @@ bool has_mix(const Profile& profile) {
                              [](const Transition& each) { return each.pauses_are_random; });
 }
 
+bool varies_at_random(const Profile& profile) {
+  double varying = 0;
+  for (const Operation& operation : profile.operations) {
+    const Recurrence recurrence = recurrence_in(operation);
+    if (operation.size_varies || (recurrence.random && recurrence.occasions >= 3))
+      varying += operation.exposed_per_step;
+  }
+  return varying > threshold::kSome * profile.time_per_step(is_on_gpu);
+}
+
 Mix equalize_mix(const Runs& runs) {
   Mix mix;
   drop_rare_work(runs, mix);
   const Profile reference = **std::ranges::max_element(
       runs.base, {}, [](const Profile* run) { return run->steps.recorded_steady_count(); });
-  double varying = 0;
-  for (const Operation& operation : reference.operations) {
-    const Recurrence recurrence = recurrence_in(operation);
-    if (operation.size_varies || (recurrence.random && recurrence.occasions >= 3))
-      varying += operation.exposed_per_step;
-  }
-  mix.varies = varying > threshold::kSome * reference.time_per_step(is_on_gpu);
+  mix.varies = varies_at_random(reference);
 
   for (const SideId side : kSides) {
     for (Profile* run : runs[side]) {

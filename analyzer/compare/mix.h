@@ -23,6 +23,9 @@ struct Mix {
 /// Whether any run has steps that differ in their work, or random pauses.
 bool has_mix(const Profile& profile);
 
+/// Whether a notable part of its GPU time is in work of random counts or sizes.
+bool varies_at_random(const Profile& profile);
+
 /// Weighs every run's operations and launch gaps to the counts and sizes of one base run, as far as the
 /// differences come from what the job was asked to do. What remains is cost and structure.
 Mix equalize_mix(const Both<std::vector<Profile*>>& runs);

@@ -5,6 +5,7 @@
 
 #include <set>
 #include "analyzer/compare/levels.h"
+#include "analyzer/compare/old_profiles.h"
 #include "analyzer/compare/reweigh.h"
 #include "analyzer/profile/regroup.h"
 #include "analyzer/profile/step_meaning.h"
@@ -103,7 +104,7 @@ void Subjects::use_common_level() {
   if (loops == 0 && all_timed) return;
   if (loops < std::ssize(runs))
     return use_whole_files(loops > 0 && all_timed ? WholeFiles::steps_on_one_side : WholeFiles::no);
-  const bool all_old = all([](const Profile& run) { return !run.operations.front().recurrence; });
+  const bool all_old = all([](const Profile& run) { return !knows_recurrence(run); });
   if (!all_old && std::ranges::any_of(runs, set_work_aside)) return use_whole_files(WholeFiles::old_profile);
 
   // The innermost of the runs' loops is the step of all.

@@ -9,6 +9,7 @@
 #include "analyzer/import/json/chrome_trace.h"
 #include "analyzer/import/sqlite/database_file.h"
 #include "analyzer/import/text/report_reader.h"
+#include "analyzer/import/text/stored_total_row.h"
 #include "analyzer/import/xplane/xplane.h"
 #include "analyzer/profile/profile_file.h"
 #include "analyzer/util/plain_text.h"
@@ -72,6 +73,7 @@ FileContents read_profiler_file(const std::filesystem::path& path, const ReadPro
     contents = read_database_file(path, std::move(input), slicing, progress);
   } else if (is_profile_text(head)) {
     contents.runs = decode_profiles(read_whole(*input, "a Profile", limits::kProfileBytes), path.string());
+    for (Run& run : contents.runs) std::ranges::for_each(run.ranks, drop_stored_total_row);
   } else if (looks_like_json(head) && !holds_text_report(head)) {
     contents = read_chrome_trace(*input);
   } else if (looks_like_xplane(head)) {

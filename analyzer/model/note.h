@@ -60,6 +60,7 @@ enum class Topic : uint8_t {
   foreign_run,
   runs_differ,
   steps_disagree,
+  old_steps_unfit,
   marker_unused,
   // Limits.
   step_unresolved,

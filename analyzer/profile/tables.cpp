@@ -1,6 +1,7 @@
 #include "analyzer/profile/tables.h"
 
 #include <algorithm>
+#include <limits>
 #include <map>
 
 #include "analyzer/model/distribution.h"
@@ -25,6 +26,18 @@ Variant variant_of_row(const TableRow& row) {
   return variant;
 }
 
+/// A version 1 Profile only warns that its table is cut short, and does not hold the time that it lacks.
+bool lacks_unknown_time(const Profile* table) {
+  return table->losses.unlisted_time == 0 &&
+         std::ranges::any_of(table->losses.warnings, [](const std::string& text) {
+           return text.starts_with("A table is incomplete");
+         });
+}
+
+bool is_cut_short(const Profile* table) {
+  return table->losses.unlisted_time > 0 || lacks_unknown_time(table);
+}
+
 /// For each operation with rows so small that some table may lack them: how many of its largest rows are
 /// listed everywhere. An operation has several rows where its kernels' names were cut alike.
 using ListedRows = std::map<std::string, size_t>;
@@ -34,8 +47,9 @@ ListedRows rows_listed_everywhere(const std::vector<Profile*>& profiles) {
   constexpr double kRunToRun = 1.25;
   ListedRows listed;
   for (const Profile* cut : profiles) {
-    if (cut->losses.unlisted_time == 0) continue;
-    Nanoseconds largest = cut->losses.unlisted_time;
+    if (!is_cut_short(cut)) continue;
+    Nanoseconds largest =
+        lacks_unknown_time(cut) ? std::numeric_limits<Nanoseconds>::max() : cut->losses.unlisted_time;
     for (const Operation& operation : cut->operations) {
       if (operation.on_gpu() && !operation.variants.empty())
         largest = std::min(largest, operation.variants.back().steady.total);
@@ -55,16 +69,22 @@ ListedRows rows_listed_everywhere(const std::vector<Profile*>& profiles) {
   return listed;
 }
 
-void pool_other_rows(Profile& profile, const ListedRows& listed) {
-  TableRow row{.name = std::string(kUnlistedRowsName), .durations = {1, profile.losses.unlisted_time}};
+/// Returns their time.
+Nanoseconds remove_other_rows(Profile& profile, const ListedRows& listed) {
+  Nanoseconds time = 0;
   for (Operation& operation : profile.operations) {
     const auto kept = listed.find(operation.key);
     if (kept == listed.end()) continue;
     for (; operation.variants.size() > kept->second; operation.variants.pop_back())
-      row.durations.total = saturating_sum(row.durations.total, operation.variants.back().steady.total);
+      time = saturating_sum(time, operation.variants.back().steady.total);
     if (!operation.variants.empty()) total_from_variants(operation, 1);
   }
   std::erase_if(profile.operations, [](const Operation& operation) { return operation.variants.empty(); });
+  return time;
+}
+
+void add_unlisted_row(Profile& profile, Nanoseconds time) {
+  const TableRow row{.name = std::string(kUnlistedRowsName), .durations = {1, time}};
   Variant variant = variant_of_row(row);
   variant.work.name = StringId(profile.names.size());
   profile.names.push_back(row.name);
@@ -72,7 +92,6 @@ void pool_other_rows(Profile& profile, const ListedRows& listed) {
   pool.label = row.name;
   pool.variants.push_back(std::move(variant));
   total_from_variants(pool, 1);
-  sort_operations(profile);
 }
 
 }  // namespace
@@ -111,16 +130,16 @@ Profile reduce(const SummaryTables& tables) {
 
 std::optional<std::array<std::vector<Run>, 2>> pool_unlisted_rows(std::span<const Run> base,
                                                                   std::span<const Run> candidate) {
-  bool is_cut_short = false;
+  bool any_cut_short = false;
   for (const std::span<const Run> side : {base, candidate}) {
     for (const Run& run : side) {
       for (const Profile& profile : run.ranks) {
         if (profile.steps.source != StepSource::tables) return std::nullopt;
-        is_cut_short |= profile.losses.unlisted_time > 0;
+        any_cut_short |= is_cut_short(&profile);
       }
     }
   }
-  if (!is_cut_short) return std::nullopt;
+  if (!any_cut_short) return std::nullopt;
 
   std::array pooled{std::vector(base.begin(), base.end()), std::vector(candidate.begin(), candidate.end())};
   std::vector<Profile*> profiles;
@@ -135,7 +154,14 @@ std::optional<std::array<std::vector<Run>, 2>> pool_unlisted_rows(std::span<cons
                                [](const Variant& row) { return row.steady.total; });
   }
   const ListedRows listed = rows_listed_everywhere(profiles);
-  for (Profile* profile : profiles) pool_other_rows(*profile, listed);
+  const bool rest_is_known = std::ranges::none_of(profiles, lacks_unknown_time);
+  for (Profile* profile : profiles) {
+    const Nanoseconds rest =
+        saturating_sum(remove_other_rows(*profile, listed), profile->losses.unlisted_time);
+    // A table that shares no row with the others keeps this one, as every Profile has an operation.
+    if (rest_is_known || profile->operations.empty()) add_unlisted_row(*profile, rest);
+    sort_operations(*profile);
+  }
   return pooled;
 }
 

@@ -35,7 +35,8 @@ struct SummaryTables {
 Profile reduce(const SummaryTables& tables);
 
 /// Makes tables comparable when some are cut short. In every table, one operation then stands for the rows
-/// that it lacks and those that another may lack. Nothing if none is cut short, or some input is not a table.
+/// that it lacks and those that another may lack, if their time is known. Nothing if none is cut short, or
+/// some input is not a table.
 std::optional<std::array<std::vector<Run>, 2>> pool_unlisted_rows(std::span<const Run> base,
                                                                   std::span<const Run> candidate);
 

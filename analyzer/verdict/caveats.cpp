@@ -7,6 +7,7 @@
 
 #include <map>
 #include "analyzer/compare/environment.h"
+#include "analyzer/compare/old_profiles.h"
 #include "analyzer/compare/ranks.h"
 #include "analyzer/compare/similarity.h"
 
@@ -158,6 +159,7 @@ void warn_of_work(std::vector<Note>& warnings, const Evidence& evidence, const s
           return double(run.steps.count);
         }))));
   }
+  if (old_steps_are_unfit(evidence)) warnings.push_back(obstacle(Note(Topic::old_steps_unfit)));
   if (const Mix& mix = subjects.mix; mix.beyond_chance && mix.work.differ_by(threshold::kNoticeably))
     warnings.push_back(Note(Topic::other_mix, mix.work.delta() > 0).with("ratio", mix.work));
   if (evidence.gpu_time <= 0)

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include "analyzer/compare/old_profiles.h"
 #include "analyzer/model/thresholds.h"
 #include "analyzer/names/patterns.h"
 #include "analyzer/profile/step_meaning.h"
@@ -86,8 +87,7 @@ std::optional<Note> change_outside_steps(const Evidence& evidence) {
 /// A recording may end anywhere in its last steps.
 std::optional<Note> change_after_steps(const Evidence& evidence) {
   const Subjects& subjects = evidence.subjects;
-  if (!subjects.all([](const Profile& run) { return run.operations.front().recurrence; }))
-    return std::nullopt;
+  if (!subjects.all(knows_recurrence)) return std::nullopt;
   const Both<double> times =
       subjects.mean([](const Profile& run) { return double(run.steps.gpu_time_after); });
   const double step = subjects

@@ -28,6 +28,13 @@ REPORTS = {
     "compare": ["compare", "tests/formats/v1/baseline.profile", "data/lstm/bad"],
     "history": ["history", "tests/formats/v1/baseline.profile", "data/lstm/bad"],
 }
+TABLE = """Time (%),Total Time (ns),Instances,Avg (ns),Name
+50.0,50000000,100,500000.0,multiply
+25.0,25000000,100,250000.0,reduce
+15.0,15000000,100,150000.0,scale
+10.0,10000000,100,100000.0,fill
+100,100000000,400,,Total
+"""
 
 
 def cudiff(*arguments):
@@ -94,6 +101,16 @@ class Version1(unittest.TestCase):
             cudiff("compare", V1 / "baseline.profile", V1 / "recording.sqlite.xz", "--format", "json")
         )
         self.assertEqual(same["verdict"], "unchanged")
+
+    def test_profile_of_a_cut_or_totalled_table_serves_as_a_baseline(self):
+        cut = "".join(TABLE.splitlines(keepends=True)[:3])
+        slower = TABLE.replace("50000000,100,500000.0", "60000000,100,600000.0")
+        for name in ("synthetic-cut.profile", "synthetic-total.profile"):
+            for text, verdict in ((TABLE, "unchanged"), (cut, "unchanged"), (slower, "regression")):
+                with self.subTest(name=name, text=text), tempfile.NamedTemporaryFile() as file:
+                    Path(file.name).write_text(text)
+                    result = json.loads(cudiff("compare", V1 / name, file.name, "--format", "json"))
+                    self.assertEqual(result["verdict"], verdict)
 
     def test_policy_keeps_each_budget(self):
         then, now = frozen("summary.json.gz"), report("summary")

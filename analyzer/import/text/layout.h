@@ -16,6 +16,7 @@ inline constexpr size_t kLongestHeader = 4096;
 
 /// Whether a cell is what people and spreadsheets call a row of totals.
 bool is_total_label(std::string_view cell);
+inline constexpr std::string_view kTotalRowWarning = "A row of totals is left out.";
 
 enum class TableKind { other, times, sizes, events };
 

@@ -237,7 +237,7 @@ void ReportReader::end_table() {
   if (summary_) merge_summary();
   if (!capture().is_empty() && capture().origin.line == 0) capture().origin = origin_;
   if (has_total_row_ || (summary_ && summary_->had_total_row()))
-    capture().losses.warnings.emplace_back("A row of totals is left out.");
+    capture().losses.warnings.emplace_back(kTotalRowWarning);
   if (has_rows_) capture().environment.tracer = layout_->is_nsys() ? "Nsight Systems" : "nvprof";
   if (!damaged_lines_.empty()) {
     capture().losses.dropped_records += int64_t(damaged_lines_.size());

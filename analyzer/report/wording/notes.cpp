@@ -175,6 +175,10 @@ Template template_of(Topic topic) {
     case Topic::steps_disagree:
       return "The sides have {count.base} and {count.now} steps, and no work by which to match them, so the "
              "numbers are for whole files. --step-marker names the step.";
+    case Topic::old_steps_unfit:
+      return "A version 1 Profile does not hold this job's steps as cudiff reads them now. Export it again "
+             "from "
+             "its recording.";
     case Topic::marker_unused:
       return "--step-marker {name} does not apply: a Profile or a table has no events to cut anew.";
     case Topic::step_is_run:
