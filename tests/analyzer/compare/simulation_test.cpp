@@ -156,9 +156,9 @@ TEST(Simulation, ChangesAreDetected) {
   };
   for (const Case& each : {Case{{.kernels = 1.05}, {{1, 0.5}, {3, 0.95}, {5, 0.95}}},
                            Case{{.kernels = 1.1}, {{1, 0.95}, {3, 0.95}, {5, 0.95}}},
-                           Case{{.stall = 400 * kUs}, {{3, 0.5}, {5, 0.8}}},
+                           Case{{.stall = 400 * kUs}, {{1, 0.01}, {3, 0.5}, {5, 0.8}}},
                            Case{{.stall = 2000 * kUs}, {{1, 0.9}, {3, 0.95}, {5, 0.95}}},
-                           Case{{.host = 2}, {{3, 0.2}, {5, 0.8}}}}) {
+                           Case{{.host = 2}, {{1, 0}, {3, 0.2}, {5, 0.8}}}}) {
     const auto candidates = Simulation(4).side(200, each.change);
     for (const auto& [runs, least] : each.least) {
       const Rates rates = measure_rates(runs, each.change, candidates, 300);
