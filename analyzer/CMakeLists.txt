@@ -1,5 +1,7 @@
 find_package(fmt REQUIRED)
 
+set(CMAKE_INTERPROCEDURAL_OPTIMIZATION ${CUDIFF_ANALYZER_LTO})
+
 add_library(cudiff_analyzer STATIC)
 cudiff_add_folders(cudiff_analyzer util model names steps profile compare diagnose verdict import report report/document report/json report/wording policy)
 cudiff_add_folders(cudiff_analyzer history watch report/html)

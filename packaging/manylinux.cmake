@@ -7,6 +7,7 @@ set(CMAKE_CXX_STANDARD_LIBRARIES_INIT "-ldl -lpthread -lrt")
 set(CMAKE_MODULE_LINKER_FLAGS_INIT
     "-specs=builtin.specs -static-libstdc++ -static-libgcc -Wl,--as-needed,--exclude-libs,libstdc++.a")
 set(CMAKE_EXE_LINKER_FLAGS_INIT "${CMAKE_MODULE_LINKER_FLAGS_INIT} -Wl,-rpath-link,${tools}/qt/lib:${tools}/manylinux/lib")
+set(CUDIFF_ANALYZER_LTO ON)  # 2% faster on a large export; too slow to link for everyday builds.
 
 # The other libraries are Debian's, as in every other build. Headers and static C libraries are tied to no
 # version of glibc; auditwheel checks and bundles what is left.
