@@ -112,6 +112,16 @@ class Version1(unittest.TestCase):
                     result = json.loads(cudiff("compare", V1 / name, file.name, "--format", "json"))
                     self.assertEqual(result["verdict"], verdict)
 
+    def test_profile_keeps_a_kernel_that_is_only_named_like_a_total(self):
+        table = (
+            TABLE.splitlines()[0] + "\n75.0,75000000,100,750000.0,multiply\n25.0,25000000,100,250000.0,sum\n"
+        )
+        with tempfile.NamedTemporaryFile() as file:
+            Path(file.name).write_text(table)
+            Path(file.name).write_bytes(cudiff("export", file.name, "--format", "profile"))
+            totals = json.loads(cudiff("summary", file.name, "--format", "json"))["totals"]
+        self.assertEqual((totals["kernel_count"], totals["kernel_total_ns"]), (200, 100_000_000))
+
     def test_policy_keeps_each_budget(self):
         then, now = frozen("summary.json.gz"), report("summary")
         self.assertEqual(len(then["budgets"]), 15)

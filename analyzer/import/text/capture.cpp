@@ -80,10 +80,13 @@ void SummaryRows::add(const TextRow& row) {
 }
 
 /// A kernel may be called "sum", or take as long as those above it, so either sign needs a second one.
-bool SummaryRows::is_total(const TextRow& row, const TableRow& entry) const {
+bool equals_sum(const Distribution& row, double count, double time) {
   constexpr double kRounding = 1e-3;
-  const bool is_sum = double(entry.durations.count) == all_count_ &&
-                      std::abs(double(entry.durations.total) - all_time_) <= all_time_ * kRounding;
+  return double(row.count) == count && std::abs(double(row.total) - time) <= time * kRounding;
+}
+
+bool SummaryRows::is_total(const TextRow& row, const TableRow& entry) const {
+  const bool is_sum = equals_sum(entry.durations, all_count_, all_time_);
   const std::optional<CellNumber> percent = row.number(Field::percent);
   const bool is_whole = percent && percent->value >= 99 && percent_ > 2;
   const bool lacks_average = row.layout().has(Field::average) && row.text(Field::average).empty();

@@ -43,6 +43,9 @@ class SummaryRows {
   bool had_total_row_ = false;
 };
 
+/// Whether a row repeats the count and time of the others, as far as a table prints them.
+bool equals_sum(const Distribution& row, double count, double time);
+
 enum class PasteSide { before, after };
 
 /// The side that a line such as "**Before**" or "After the upgrade:" introduces.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analyzer/import/text/capture.h"
 #include "analyzer/import/text/layout.h"
 
 namespace cudiff {
@@ -10,8 +11,10 @@ void drop_stored_total_row(Profile& profile) {
   Totals& totals = profile.totals;
   if (profile.steps.source != StepSource::tables || !totals.kernel_count || !totals.kernel_total_ns) return;
   const auto row = std::ranges::find_if(profile.operations, [&](const Operation& operation) {
-    const int64_t others = *totals.kernel_count - operation.steady.count;
-    return operation.kind == OperationKind::kernel && operation.steady.count == others &&
+    const Distribution& own = operation.steady;
+    return operation.kind == OperationKind::kernel &&
+           equals_sum(own, double(*totals.kernel_count - own.count),
+                      double(*totals.kernel_total_ns - own.total)) &&
            is_total_label(profile.name_of(operation.variants.front()));
   });
   if (row == profile.operations.end()) return;
