@@ -5,6 +5,7 @@
 
 #include "analyzer/compare/mix.h"
 #include "analyzer/model/thresholds.h"
+#include "analyzer/profile/step_meaning.h"
 
 namespace cudiff::analysis {
 namespace {
@@ -34,8 +35,6 @@ bool misses_loop_of(const Profile& old, const Profile& newer) {
 
 }  // namespace
 
-bool knows_recurrence(const Profile& run) { return run.operations.front().recurrence.has_value(); }
-
 bool old_steps_are_unfit(const Evidence& evidence) {
   std::vector<const Profile*> old;
   std::vector<const Profile*> newer;
@@ -44,12 +43,13 @@ bool old_steps_are_unfit(const Evidence& evidence) {
       if (run->steps.has_loop()) (knows_recurrence(*run) ? newer : old).push_back(run);
     }
   }
-  // No draw of counts and sizes changes the GPU's time that much.
-  const bool beyond_chance = evidence.test_gpu().differ_by(threshold::kGreatly);
+  if (old.empty()) return false;
+  // A smaller change may come from another draw of counts and sizes.
+  if (std::ranges::any_of(newer, [](const Profile* run) { return varies_at_random(*run); }) &&
+      !evidence.test_gpu().differ_by(threshold::kGreatly))
+    return true;
   return std::ranges::any_of(old, [&](const Profile* stored) {
-    return std::ranges::any_of(newer, [&](const Profile* run) {
-      return misses_loop_of(*stored, *run) || (!beyond_chance && varies_at_random(*run));
-    });
+    return std::ranges::any_of(newer, [&](const Profile* run) { return misses_loop_of(*stored, *run); });
   });
 }
 

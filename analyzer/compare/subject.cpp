@@ -5,7 +5,6 @@
 
 #include <set>
 #include "analyzer/compare/levels.h"
-#include "analyzer/compare/old_profiles.h"
 #include "analyzer/compare/reweigh.h"
 #include "analyzer/profile/regroup.h"
 #include "analyzer/profile/step_meaning.h"

@@ -77,6 +77,8 @@ Note describe_step(const Profile& profile) {
   return note;
 }
 
+bool knows_recurrence(const Profile& run) { return run.operations.front().recurrence.has_value(); }
+
 double time_set_aside(const Steps& steps) {
   double time = 0;
   double pending = 0;  // It counts once a steady step follows.

@@ -11,6 +11,9 @@ bool trains(const Profile& profile);
 /// What one step is. Its fact "name" is the anchor: the mark, or an operation that runs once in each.
 Note describe_step(const Profile& profile);
 
+/// False for a table and for a version 1 Profile, which cannot be weighed to another mix of work.
+bool knows_recurrence(const Profile& run);
+
 /// The wall time per steady step of the periodic work that a version 1 Profile left out of them.
 double time_set_aside(const Steps& steps);
 

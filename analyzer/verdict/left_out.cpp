@@ -4,7 +4,6 @@
 #include <cmath>
 #include <map>
 
-#include "analyzer/compare/old_profiles.h"
 #include "analyzer/model/thresholds.h"
 #include "analyzer/names/patterns.h"
 #include "analyzer/profile/step_meaning.h"

@@ -177,8 +177,7 @@ Template template_of(Topic topic) {
              "numbers are for whole files. --step-marker names the step.";
     case Topic::old_steps_unfit:
       return "A version 1 Profile does not hold this job's steps as cudiff reads them now. Export it again "
-             "from "
-             "its recording.";
+             "from its recording.";
     case Topic::marker_unused:
       return "--step-marker {name} does not apply: a Profile or a table has no events to cut anew.";
     case Topic::step_is_run:
